@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(hrx VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Ahead-of-time compiler and loader for Loom GPU kernels")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/utils/cmake)
+include(CompilerSettings)
+include(StaticLLVM)
+include(ProjectTargets)
+
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+option(HRX_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+
+if(HRX_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

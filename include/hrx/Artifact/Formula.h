@@ -1,0 +1,43 @@
+// Integer formulas: launch shapes and argument conditions in a manifest, and `--let`.
+#pragma once
+
+#include "hrx/Artifact/Result.h"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hrx {
+
+/// An expression over named signed 64-bit integers.
+///
+/// The operators and their precedence are C's: `?: || && | ^ & == != < <= > >= << >> + - * / %`
+/// and unary `- ! ~`. `?:`, `&&` and `||` evaluate only what they need. The functions are
+/// `min`, `max`, `abs`, `ceildiv`, `floordiv`, `ult` and `ule` (unsigned comparisons),
+/// `sext(x, bits)` and `zext(x, bits)` (the low bits, extended) and `power_of_two(x)`.
+/// A name is an identifier, or `%` and a Loom value name, which may hold `-` and `$` or be
+/// all digits; `%n` and `n` are the same name.
+class Formula {
+public:
+  /// The constant 0.
+  Formula();
+
+  /// Every name in `text` must be one of `names`.
+  static Result<Formula> parse(std::string_view text, std::span<const std::string> names);
+
+  /// `values` follows the `names` given to `parse`. Overflow and division by zero fail.
+  /// Allocates only on failure.
+  Result<int64_t> evaluate(std::span<const int64_t> values) const;
+
+  /// Whether the formula mentions the name at this position of `names`.
+  bool reads(size_t name) const;
+
+  const std::string &text() const { return source; }
+
+private:
+  std::string source;
+};
+
+} // namespace hrx

@@ -1,0 +1,94 @@
+// The launch manifest: all that a host needs to know to run the kernels of a code object.
+#pragma once
+
+#include "hrx/Artifact/Formula.h"
+#include "hrx/Artifact/Result.h"
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hrx {
+
+inline constexpr int manifestSchemaVersion = 1;
+inline constexpr std::string_view manifestSectionName = ".hrx.manifest";
+
+/// What a kernel may do to a buffer. `Atomic` includes reading and writing.
+enum class Access : uint8_t { None, Read, Write, ReadWrite, Atomic };
+
+std::string_view accessName(Access access);
+
+/// The values that an integer argument may take, beyond the limits of its type.
+struct ValueLimits {
+  std::optional<int64_t> min;
+  std::optional<int64_t> max;
+  int64_t multipleOf = 1;
+};
+
+struct KernelArgument {
+  std::string name;
+  /// In Loom's spelling: `buffer`, `index`, `offset`, `i1`, `i8`, `f16`, `f8E4M3` and so on.
+  /// A scalar narrower than its slot lies in the low bytes, and the rest is ignored.
+  std::string type;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  /// Buffers only.
+  Access access = Access::None;
+  /// Integers only.
+  ValueLimits limits;
+};
+
+/// An input of the launch formulas. It is not passed to the kernel.
+struct WorkloadArgument {
+  std::string name;
+  std::string type;
+  ValueLimits limits;
+};
+
+struct KernelResources {
+  uint32_t vgprs = 0;
+  uint32_t sgprs = 0;
+  uint32_t ldsBytes = 0;
+  /// For each work-item.
+  uint32_t scratchBytes = 0;
+  uint32_t codeBytes = 0;
+};
+
+struct KernelEntry {
+  /// As exported.
+  std::string name;
+  /// The kernel's ELF symbol, without `.kd`. It differs from `name` only among variants.
+  std::string symbol;
+  std::string target;
+  /// The config and placeholder values that tell this entry from others of its name.
+  std::map<std::string, std::string> variant;
+  std::array<uint32_t, 3> workgroupSize{1, 1, 1};
+  uint32_t subgroupSize = 0;
+  uint32_t kernargSize = 0;
+  std::vector<KernelArgument> args;
+  /// Over the names of `args`; each must be non-zero.
+  std::vector<Formula> argConditions;
+  std::vector<WorkloadArgument> workload;
+  /// Over the names of `workload`; each must be non-zero.
+  std::vector<Formula> workloadConditions;
+  /// Over the names of `workload`.
+  std::array<Formula, 3> workgroups;
+  KernelResources resources;
+};
+
+struct Manifest {
+  std::string compilerVersion;
+  std::string llvmVersion;
+  std::vector<KernelEntry> kernels;
+  /// Of the file that holds the code, in hexadecimal. Empty inside the code object.
+  std::string codeSha256;
+};
+
+std::string writeManifest(const Manifest &manifest);
+Result<Manifest> readManifest(std::string_view json);
+
+} // namespace hrx

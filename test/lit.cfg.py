@@ -1,0 +1,22 @@
+"""lit's configuration. lit itself provides the name `config`."""
+import os
+
+import lit.formats
+
+config = globals()["config"]
+config.name = "hrx"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".loom", ".mlir", ".ll", ".s", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.hrx_binary_dir, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.hrx_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+# Debian's own interpreter is the one that sees Debian's NumPy.
+config.substitutions.append(("%python", "/usr/bin/python3"))
+config.substitutions.append(("%root", config.hrx_source_dir))
+config.substitutions.append(("%build", config.hrx_binary_dir))
