@@ -1,0 +1,50 @@
+/* The simulator's own controls. libhrx-sim.so exports these beside the HSA API; tools look them up
+ * with dlsym. Programs that cannot call them use the environment instead:
+ *
+ *   HRX_SIM_CHIP   as hrx_sim_set_chip; default gfx1100
+ *   HRX_SIM_SEED   as hrx_sim_set_seed; default 0
+ *
+ * A call takes precedence over the environment. Every function is thread-safe. */
+#ifndef HRX_SIM_H
+#define HRX_SIM_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HRX_SIM_API __attribute__((visibility("default")))
+
+/* Executed wave-instructions, by kind. */
+typedef struct hrx_sim_statistics {
+  uint64_t valu; /* Vector ALU and matrix; a dual-issue pair is one. */
+  uint64_t salu; /* Scalar ALU, branches, barriers and s_endpgm. */
+  uint64_t vmem; /* Global, flat, scratch and buffer. */
+  uint64_t smem; /* Scalar loads. */
+  uint64_t lds;  /* Every ds_ instruction, lane shuffles included. */
+  uint64_t wait; /* Waits, delays, no-ops and cache maintenance. */
+} hrx_sim_statistics;
+
+/* Chooses the chip of the simulated GPU, such as "gfx1151". A generic target, such as
+ * "gfx11-generic", stands for a member of its family. It takes effect at the next hsa_init that
+ * starts the runtime. Returns 0, or -1 for a chip that is not simulated (see hrx_sim_last_fault).
+ */
+HRX_SIM_API int hrx_sim_set_chip(const char *chip);
+
+/* Seeds the order in which unordered packets run. */
+HRX_SIM_API void hrx_sim_set_seed(uint64_t seed);
+
+/* Totals over the dispatches that have completed since the last reset. */
+HRX_SIM_API void hrx_sim_get_statistics(hrx_sim_statistics *statistics);
+HRX_SIM_API void hrx_sim_reset_statistics(void);
+
+/* What the simulator last refused or stopped, in more detail than an HSA status can give, or "" if
+ * nothing. The text stays valid until the calling thread's next call of this function. */
+HRX_SIM_API const char *hrx_sim_last_fault(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
