@@ -21,6 +21,9 @@ namespace hrx {
 /// all digits; `%n` and `n` are the same name.
 class Formula {
 public:
+  /// Deeper brackets, operands or branches are refused. A chain like `a + b + c` is one level.
+  static constexpr int maxNesting = 256;
+
   /// The constant 0.
   Formula();
 
@@ -37,7 +40,18 @@ public:
   const std::string &text() const { return source; }
 
 private:
+  enum class Op : uint8_t;
+  class Parser;
+
+  /// One instruction of a stack machine.
+  struct Step {
+    Op op;
+    /// A constant, a name's position or a jump's destination.
+    int64_t operand;
+  };
+
   std::string source;
+  std::vector<Step> steps;
 };
 
 } // namespace hrx

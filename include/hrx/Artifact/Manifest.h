@@ -89,6 +89,8 @@ struct Manifest {
 };
 
 std::string writeManifest(const Manifest &manifest);
+
+/// Ignores unknown keys, and refuses a newer `schema_version`.
 Result<Manifest> readManifest(std::string_view json);
 
 } // namespace hrx

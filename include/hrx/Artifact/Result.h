@@ -1,9 +1,17 @@
 // Errors as values, for the layers that cannot use LLVM's.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
+
+/// Returns the failure of a `Result` or `Status` from the enclosing function.
+#define HRX_TRY(...)                                                                               \
+  do {                                                                                             \
+    if (const auto &outcome = (__VA_ARGS__); !outcome)                                             \
+      return outcome.failure();                                                                    \
+  } while (false)
 
 namespace hrx {
 
@@ -26,6 +34,19 @@ public:
 
 private:
   std::variant<T, Failure> state;
+};
+
+/// Success, or the reason for a failure. `return {};` succeeds.
+class [[nodiscard]] Status {
+public:
+  Status() = default;
+  Status(Failure failure) : reason(std::move(failure)) {}
+
+  explicit operator bool() const { return !reason; }
+  const Failure &failure() const { return *reason; }
+
+private:
+  std::optional<Failure> reason;
 };
 
 } // namespace hrx

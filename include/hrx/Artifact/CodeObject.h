@@ -1,0 +1,38 @@
+// Files of GPU code: one ELF code object, or a clang offload bundle of several.
+#pragma once
+
+#include "hrx/Artifact/Manifest.h"
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hrx {
+
+/// The code object for one target. Its bytes belong to the caller.
+struct BundleSlice {
+  /// Such as `gfx1100` or `gfx942:xnack-`.
+  std::string target;
+  std::string_view bytes;
+};
+
+std::string writeBundle(std::span<const BundleSlice> slices);
+
+/// Whether the file starts as a bundle does, compressed or not.
+bool isBundle(std::string_view file);
+
+/// The AMD GPU entries, in the file's order.
+Result<std::vector<BundleSlice>> readBundle(std::string_view file);
+
+/// The manifest inside one ELF code object.
+Result<Manifest> readEmbeddedManifest(std::string_view elf);
+
+struct CodeObject : BundleSlice {
+  Manifest manifest;
+};
+
+/// Every code object of a bare ELF file or a bundle: at least one.
+Result<std::vector<CodeObject>> readCodeObjects(std::string_view file);
+
+} // namespace hrx

@@ -1,0 +1,4 @@
+hrx_add_library(hrxArtifact SOURCES
+  ArgumentType.cpp Bundle.cpp CodeObject.cpp Formula.cpp FormulaParser.cpp Manifest.cpp)
+target_link_libraries(hrxArtifact PRIVATE nlohmann_json::nlohmann_json)
+set_target_properties(hrxArtifact PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,0 +1,81 @@
+#include "hrx/Artifact/CodeObject.h"
+#include "Bytes.h"
+
+#include <elf.h>
+
+namespace hrx {
+
+/// Checks every section and segment, since HSA's loader trusts their bounds.
+static Result<std::string_view> findManifestSection(std::string_view elf) {
+  if (!elf.starts_with(ELFMAG))
+    return Failure{"the file is neither an ELF code object nor an offload bundle"};
+  Failure truncated{"the code object is truncated or corrupt: its headers point outside its " +
+                    std::to_string(elf.size()) + " bytes"};
+  std::optional<Elf64_Ehdr> header = recordAt<Elf64_Ehdr>(elf, 0);
+  if (!header)
+    return truncated;
+  if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_AMDGPU)
+    return Failure{"the ELF file does not hold AMD GPU code"};
+  if (header->e_type != ET_DYN)
+    return Failure{"the code object has not been linked"};
+
+  auto segments = bytesAt(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+  auto sections = bytesAt(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+  if (!segments || !sections)
+    return truncated;
+  for (size_t at = 0; auto segment = recordAt<Elf64_Phdr>(*segments, at); at += sizeof *segment)
+    if (!bytesAt(elf, segment->p_offset, segment->p_filesz))
+      return truncated;
+
+  auto nameTable = recordAt<Elf64_Shdr>(*sections, header->e_shstrndx * sizeof(Elf64_Shdr));
+  auto names = nameTable ? bytesAt(elf, nameTable->sh_offset, nameTable->sh_size) : std::nullopt;
+  if (!names)
+    return truncated;
+  std::string wanted = std::string(manifestSectionName) + '\0';
+  std::optional<std::string_view> manifest;
+  for (size_t at = 0; auto section = recordAt<Elf64_Shdr>(*sections, at); at += sizeof *section) {
+    if (section->sh_type == SHT_NOBITS)
+      continue;
+    std::optional<std::string_view> contents = bytesAt(elf, section->sh_offset, section->sh_size);
+    if (!contents)
+      return truncated;
+    if (bytesAt(*names, section->sh_name, wanted.size()) == wanted)
+      manifest = contents;
+  }
+  if (!manifest)
+    return Failure{"the code object has no " + std::string(manifestSectionName) +
+                   " section: hrxc did not build it, or it was stripped"};
+  return *manifest;
+}
+
+Result<Manifest> readEmbeddedManifest(std::string_view elf) {
+  Result<std::string_view> section = findManifestSection(elf);
+  HRX_TRY(section);
+  return readManifest(*section);
+}
+
+Result<std::vector<CodeObject>> readCodeObjects(std::string_view file) {
+  std::vector<CodeObject> objects;
+  if (!isBundle(file)) {
+    Result<Manifest> manifest = readEmbeddedManifest(file);
+    HRX_TRY(manifest);
+    if (manifest->kernels.empty())
+      return Failure{"the code object holds no kernels"};
+    objects.push_back({{manifest->kernels.front().target, file}, std::move(*manifest)});
+    return objects;
+  }
+
+  Result<std::vector<BundleSlice>> slices = readBundle(file);
+  HRX_TRY(slices);
+  if (slices->empty())
+    return Failure{"the offload bundle holds no AMD GPU code"};
+  for (const BundleSlice &slice : *slices) {
+    Result<Manifest> manifest = readEmbeddedManifest(slice.bytes);
+    if (!manifest)
+      return Failure{"in the bundle's " + slice.target + " entry: " + manifest.failure().message};
+    objects.push_back({slice, std::move(*manifest)});
+  }
+  return objects;
+}
+
+} // namespace hrx
