@@ -48,20 +48,28 @@ static Result<std::string_view> findManifestSection(std::string_view elf) {
   return *manifest;
 }
 
+static Result<CodeObject> readCodeObject(std::string_view elf) {
+  Result<std::string_view> json = findManifestSection(elf);
+  HRX_TRY(json);
+  Result<Manifest> manifest = readManifest(*json);
+  HRX_TRY(manifest);
+  if (manifest->kernels.empty())
+    return Failure{"the code object holds no kernels"};
+  return CodeObject{{manifest->kernels.front().target, elf}, std::move(*manifest), *json};
+}
+
 Result<Manifest> readEmbeddedManifest(std::string_view elf) {
-  Result<std::string_view> section = findManifestSection(elf);
-  HRX_TRY(section);
-  return readManifest(*section);
+  Result<CodeObject> object = readCodeObject(elf);
+  HRX_TRY(object);
+  return std::move(object->manifest);
 }
 
 Result<std::vector<CodeObject>> readCodeObjects(std::string_view file) {
   std::vector<CodeObject> objects;
   if (!isBundle(file)) {
-    Result<Manifest> manifest = readEmbeddedManifest(file);
-    HRX_TRY(manifest);
-    if (manifest->kernels.empty())
-      return Failure{"the code object holds no kernels"};
-    objects.push_back({{manifest->kernels.front().target, file}, std::move(*manifest)});
+    Result<CodeObject> object = readCodeObject(file);
+    HRX_TRY(object);
+    objects.push_back(std::move(*object));
     return objects;
   }
 
@@ -70,10 +78,10 @@ Result<std::vector<CodeObject>> readCodeObjects(std::string_view file) {
   if (slices->empty())
     return Failure{"the offload bundle holds no AMD GPU code"};
   for (const BundleSlice &slice : *slices) {
-    Result<Manifest> manifest = readEmbeddedManifest(slice.bytes);
-    if (!manifest)
-      return Failure{"in the bundle's " + slice.target + " entry: " + manifest.failure().message};
-    objects.push_back({slice, std::move(*manifest)});
+    Result<CodeObject> object = readCodeObject(slice.bytes);
+    if (!object)
+      return Failure{"in the bundle's " + slice.target + " entry: " + object.failure().message};
+    objects.push_back(std::move(*object));
   }
   return objects;
 }

@@ -30,6 +30,8 @@ Result<Manifest> readEmbeddedManifest(std::string_view elf);
 
 struct CodeObject : BundleSlice {
   Manifest manifest;
+  /// As stored, with the keys that this release does not know.
+  std::string_view manifestJson;
 };
 
 /// Every code object of a bare ELF file or a bundle: at least one.

@@ -1,0 +1,20 @@
+# Only the headers are needed: the HSA library itself is loaded at run time.
+find_path(HRX_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
+
+# Tests link the archive to reach inside.
+hrx_add_library(hrxRuntime
+  SOURCES Api.cpp Backlog.cpp Device.cpp Gpu.cpp Graph.cpp Hazards.cpp Hsa.cpp Kernel.cpp
+    Module.cpp Queue.cpp Scalar.cpp Stream.cpp
+  LINK hrxArtifact Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(hrxRuntime SYSTEM PUBLIC ${HRX_HSA_INCLUDE_DIR})
+set_target_properties(hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+add_library(hrx SHARED $<TARGET_OBJECTS:hrxRuntime>)
+add_library(hrx::runtime ALIAS hrx)
+target_include_directories(hrx INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(hrx PRIVATE hrxRuntime)
+# HSA keeps a pointer to the fault handler, so the library must never be unloaded.
+target_link_options(hrx PRIVATE
+  LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+set_target_properties(hrx PROPERTIES SOVERSION 1
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

@@ -1,0 +1,215 @@
+#include "Kernel.h"
+#include "Buffer.h"
+#include "hrx/Artifact/Join.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace hrx::runtime {
+
+using std::to_string;
+
+[[noreturn]] static void refuseFile(const std::string &message) {
+  throw hrx_error(HRX_ERROR_INVALID_FILE, message);
+}
+
+static std::string describeShape(const auto &extents) {
+  return joinText(extents, " x ", [](auto extent) { return to_string(extent); });
+}
+
+Kernel::Kernel(std::shared_ptr<const Module> module, const KernelEntry &entry)
+    : module(std::move(module)), entry(entry), gpu(*this->module->gpu),
+      title("kernel '" + entry.name + "'") {
+  describeParameters();
+  readDescriptor();
+}
+
+const ArgumentType &Kernel::typeOf(const std::string &name, const std::string &label) const {
+  const ArgumentType *type = findArgumentType(name);
+  if (!type)
+    refuseFile(label + " has type " + name + ", which this release of libhrx does not know");
+  return *type;
+}
+
+void Kernel::describeParameters() {
+  for (const KernelArgument &argument : entry.args) {
+    std::string label = "argument '" + argument.name + "' of " + title;
+    const ArgumentType &type = typeOf(argument.type, label);
+    bool mayBeNarrow = type.kind == ArgumentType::Index || type.kind == ArgumentType::Offset;
+    if (argument.size > sizeof(int64_t) || argument.size * 8 < (mayBeNarrow ? 32 : type.bits))
+      refuseFile(label + " has type " + argument.type + ", but " + to_string(argument.size) +
+                 " bytes");
+    Parameter &parameter = parameters.emplace_back(Parameter{label});
+    if (type.kind != ArgumentType::Buffer)
+      parameter.scalar.emplace(label, type, argument.size, argument.limits);
+  }
+
+  for (const WorkloadArgument &argument : entry.workload) {
+    std::string label = "workload argument '" + argument.name + "' of " + title;
+    std::optional<size_t> fallback;
+    for (size_t i = 0; i < parameters.size(); ++i)
+      if (entry.args[i].name == argument.name && parameters[i].scalar)
+        fallback = i;
+    bool shapesGrid = std::ranges::any_of(entry.workgroups, [&](const Formula &count) {
+      return count.reads(workloadParameters.size());
+    });
+    ScalarParameter scalar(label, typeOf(argument.type, label), sizeof(int64_t), argument.limits);
+    workloadParameters.push_back({label, scalar, fallback, shapesGrid});
+  }
+}
+
+void Kernel::readDescriptor() {
+  hsa_executable_symbol_t symbol = module->findDescriptor(entry);
+  auto getInfo = gpu.hsa.executable_symbol_get_info;
+  auto number = [&](auto attribute) { return gpu.hsa.query<uint32_t>(getInfo, symbol, attribute); };
+
+  // Anything past the padding would be hidden arguments, which nobody fills.
+  uint32_t wantedBytes = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE);
+  if (wantedBytes >= uint64_t{entry.kernargSize} + 16)
+    refuseFile(title + " takes " + to_string(wantedBytes) +
+               " bytes of arguments, but its manifest describes " + to_string(entry.kernargSize));
+  kernargBytes = std::max(wantedBytes, entry.kernargSize);
+  if (kernargBytes > maxKernargBytes)
+    refuseFile(title + " takes " + to_string(kernargBytes) + " bytes of arguments; the limit is " +
+               to_string(maxKernargBytes));
+
+  auto [x, y, z] = entry.workgroupSize;
+  if (auto limit = gpu.info<uint32_t>(HSA_AGENT_INFO_WORKGROUP_MAX_SIZE);
+      uint64_t{x} * y * z > limit)
+    refuseFile(title + " has workgroups of " + describeShape(entry.workgroupSize) +
+               " work-items, but the device allows " + to_string(limit));
+
+  blankPacket = {
+      .header = packetHeader(HSA_PACKET_TYPE_KERNEL_DISPATCH, gpu.acquireScope, gpu.releaseScope),
+      .setup = 3 << HSA_KERNEL_DISPATCH_PACKET_SETUP_DIMENSIONS,
+      .workgroup_size_x = static_cast<uint16_t>(x),
+      .workgroup_size_y = static_cast<uint16_t>(y),
+      .workgroup_size_z = static_cast<uint16_t>(z),
+      .private_segment_size = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE),
+      .group_segment_size = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE),
+      .kernel_object =
+          gpu.hsa.query<uint64_t>(getInfo, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)};
+}
+
+int64_t Kernel::evaluate(const Formula &formula, std::span<const int64_t> values) const {
+  Result<int64_t> result = formula.evaluate(values);
+  if (!result)
+    refuse("cannot launch " + title + ": " + result.failure().message);
+  return *result;
+}
+
+[[noreturn]] static void refuseCondition(const std::string &title, const Formula &condition,
+                                         const auto &arguments, std::span<const int64_t> values) {
+  std::vector<std::string> found;
+  for (size_t i = 0; i < values.size(); ++i)
+    if (condition.reads(i))
+      found.push_back(arguments[i].name + " is " + to_string(values[i]));
+  refuse(title + " requires " + condition.text() + (found.empty() ? "" : ", but ") +
+         joinText(found, " and "));
+}
+
+[[noreturn]] static void refuseCount(const std::string &title, const char *kind,
+                                     const auto &arguments, size_t given) {
+  refuse(title + " takes " + to_string(arguments.size()) + kind + " (" +
+         joinText(arguments, ", ", [](const auto &argument) { return argument.name; }) +
+         "), but was given " + to_string(given));
+}
+
+uint64_t Kernel::bindBuffer(size_t position, const hrx_value &value, Dispatch &dispatch) const {
+  const std::string &label = parameters[position].label;
+  Access access = entry.args[position].access;
+  if (value.kind != HRX_VALUE_SLICE)
+    refuse(label + " needs a buffer");
+  if (!value.as.slice.buffer && access == Access::None)
+    return 0;
+
+  Region region = regionOf(value.as.slice, gpu, label);
+  Use use = region.use(access != Access::Read);
+  if (access != Access::None) {
+    if (region.allocation->pool == Pool::Host)
+      dispatch.packet.header = packetHeader(HSA_PACKET_TYPE_KERNEL_DISPATCH, HSA_FENCE_SCOPE_SYSTEM,
+                                            HSA_FENCE_SCOPE_SYSTEM);
+    dispatch.uses.push_back(use);
+    dispatch.owners.emplace_back(std::move(region.allocation));
+  }
+  return use.begin;
+}
+
+void Kernel::packArguments(std::span<const hrx_value> args, LaunchScratch &scratch) const {
+  if (args.size() != parameters.size())
+    refuseCount(title, " arguments", entry.args, args.size());
+  Dispatch &dispatch = scratch.dispatch;
+  dispatch.kernargs.assign(kernargBytes, {});
+  scratch.values.resize(args.size());
+  for (size_t i = 0; i < args.size(); ++i) {
+    const std::optional<ScalarParameter> &scalar = parameters[i].scalar;
+    scratch.values[i] = scalar ? scalar->convert(args[i]) : bindBuffer(i, args[i], dispatch);
+    std::memcpy(&dispatch.kernargs[entry.args[i].offset], &scratch.values[i], entry.args[i].size);
+  }
+  for (const Formula &condition : entry.argConditions)
+    if (!evaluate(condition, scratch.values))
+      refuseCondition(title, condition, entry.args, scratch.values);
+}
+
+void Kernel::bindWorkload(const Launch &launch, LaunchScratch &scratch) const {
+  if (!launch.workload.empty() && launch.workload.size() != workloadParameters.size())
+    refuseCount(title, " workload arguments", entry.workload, launch.workload.size());
+  scratch.values.assign(workloadParameters.size(), 0);
+  scratch.omitted.clear();
+  for (size_t i = 0; i < workloadParameters.size(); ++i) {
+    const WorkloadParameter &parameter = workloadParameters[i];
+    if (!launch.workload.empty() && launch.workload[i].kind != HRX_VALUE_DEFAULT)
+      scratch.values[i] = parameter.scalar.convert(launch.workload[i]);
+    else if (parameter.fallback)
+      scratch.values[i] = parameter.scalar.convert(launch.args[*parameter.fallback]);
+    else if (!parameter.shapesGrid)
+      scratch.omitted.push_back(i);
+    else
+      refuse(parameter.label + " needs a value: the grid depends on it");
+  }
+  for (const Formula &condition : entry.workloadConditions)
+    if (std::ranges::none_of(scratch.omitted, [&](size_t i) { return condition.reads(i); }) &&
+        !evaluate(condition, scratch.values))
+      refuseCondition(title, condition, entry.workload, scratch.values);
+}
+
+bool Kernel::sizeGrid(std::span<const int64_t> workload, Packet &packet) const {
+  std::array<int64_t, 3> counts;
+  for (size_t axis = 0; axis < 3; ++axis)
+    counts[axis] = evaluate(entry.workgroups[axis], workload);
+  auto refuseGrid = [&](const std::string &reason) {
+    refuse(title + " would launch " + describeShape(counts) + " workgroups of " +
+           describeShape(entry.workgroupSize) + ", but " + reason);
+  };
+  int64_t fewest = std::ranges::min(counts);
+  if (fewest < 0)
+    refuseGrid("a count cannot be negative");
+  if (fewest == 0)
+    return false;
+
+  uint32_t *const extents[] = {&packet.grid_size_x, &packet.grid_size_y, &packet.grid_size_z};
+  uint64_t total = 1;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    __int128 extent = __int128{counts[axis]} * entry.workgroupSize[axis];
+    if (extent > gpu.maxGrid[axis])
+      refuseGrid("the device allows " + to_string(gpu.maxGrid[axis]) + " work-items along " +
+                 "xyz"[axis]);
+    total *= *extents[axis] = static_cast<uint32_t>(extent);
+    if (total > gpu.maxGridTotal)
+      refuseGrid("the device allows " + to_string(gpu.maxGridTotal) + " work-items in all");
+  }
+  return true;
+}
+
+bool Kernel::prepare(const Launch &launch, LaunchScratch &scratch) const {
+  Dispatch &dispatch = scratch.dispatch;
+  dispatch.packet = blankPacket;
+  dispatch.uses.clear();
+  dispatch.owners.clear();
+  dispatch.owners.emplace_back(module);
+  packArguments(launch.args, scratch);
+  bindWorkload(launch, scratch);
+  return sizeGrid(scratch.values, dispatch.packet);
+}
+
+} // namespace hrx::runtime

@@ -1,0 +1,65 @@
+// Turns a caller's arguments into a dispatch, as the manifest prescribes.
+#pragma once
+
+#include "Command.h"
+#include "Module.h"
+#include "Scalar.h"
+
+namespace hrx::runtime {
+
+struct Launch {
+  std::span<const hrx_value> args;
+  /// Empty for all defaults.
+  std::span<const hrx_value> workload;
+};
+
+/// Reused from one launch to the next, so that none allocates.
+struct LaunchScratch {
+  Dispatch dispatch;
+  std::vector<int64_t> values;
+  std::vector<size_t> omitted;
+};
+
+class Kernel {
+public:
+  /// `entry` is one of the module's.
+  Kernel(std::shared_ptr<const Module> module, const KernelEntry &entry);
+
+  /// Fills in `scratch.dispatch`. Returns false if the grid is empty.
+  bool prepare(const Launch &launch, LaunchScratch &scratch) const;
+
+private:
+  struct Parameter {
+    std::string label;
+    /// Empty for a buffer.
+    std::optional<ScalarParameter> scalar;
+  };
+  struct WorkloadParameter {
+    std::string label;
+    ScalarParameter scalar;
+    /// The launch argument of the same name.
+    std::optional<size_t> fallback;
+    bool shapesGrid;
+  };
+
+  void describeParameters();
+  void readDescriptor();
+  const ArgumentType &typeOf(const std::string &name, const std::string &label) const;
+
+  void packArguments(std::span<const hrx_value> args, LaunchScratch &scratch) const;
+  uint64_t bindBuffer(size_t position, const hrx_value &value, Dispatch &dispatch) const;
+  void bindWorkload(const Launch &launch, LaunchScratch &scratch) const;
+  bool sizeGrid(std::span<const int64_t> workload, Packet &packet) const;
+  int64_t evaluate(const Formula &formula, std::span<const int64_t> values) const;
+
+  std::shared_ptr<const Module> module;
+  const KernelEntry &entry;
+  const Gpu &gpu;
+  std::string title;
+  std::vector<Parameter> parameters;
+  std::vector<WorkloadParameter> workloadParameters;
+  Packet blankPacket{};
+  uint32_t kernargBytes = 0;
+};
+
+} // namespace hrx::runtime

@@ -1,0 +1,54 @@
+#include "Module.h"
+#include "hrx/Artifact/Selection.h"
+
+namespace hrx::runtime {
+
+Module::Module(std::shared_ptr<Gpu> gpu, std::string_view file) : gpu(std::move(gpu)) {
+  std::vector<CodeObject> objects = valueOrThrow(readCodeObjects(file), HRX_ERROR_INVALID_FILE);
+  const CodeObject *chosen =
+      valueOrThrow(selectCodeObject(objects, this->gpu->targets), HRX_ERROR_WRONG_TARGET);
+  manifest = chosen->manifest;
+  manifestJson = chosen->manifestJson;
+  bytes = chosen->bytes;
+  try {
+    load();
+  } catch (...) {
+    unload();
+    throw;
+  }
+}
+
+void Module::load() {
+  const Hsa &hsa = gpu->hsa;
+  hsa.check(hsa.code_object_reader_create_from_memory(bytes.data(), bytes.size(), &reader),
+            "read the code object", HRX_ERROR_INVALID_FILE);
+  hsa.check(hsa.executable_create_alt(gpu->info<hsa_profile_t>(HSA_AGENT_INFO_PROFILE),
+                                      HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr,
+                                      &executable),
+            "create an executable");
+  hsa_status_t status =
+      hsa.executable_load_agent_code_object(executable, gpu->agent, reader, nullptr, nullptr);
+  hsa.check(status, "load the code object on " + gpu->targets.front(),
+            status == HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS ? HRX_ERROR_WRONG_TARGET
+                                                              : HRX_ERROR_INVALID_FILE);
+  hsa.check(hsa.executable_freeze(executable, nullptr), "finish loading the code object",
+            HRX_ERROR_INVALID_FILE);
+}
+
+void Module::unload() {
+  if (executable.handle)
+    gpu->hsa.executable_destroy(executable);
+  if (reader.handle)
+    gpu->hsa.code_object_reader_destroy(reader);
+}
+
+hsa_executable_symbol_t Module::findDescriptor(const KernelEntry &kernel) const {
+  std::string name = kernel.symbol + ".kd";
+  hsa_executable_symbol_t symbol{};
+  gpu->hsa.check(
+      gpu->hsa.executable_get_symbol_by_name(executable, name.c_str(), &gpu->agent, &symbol),
+      "find '" + name + "', which the manifest names", HRX_ERROR_INVALID_FILE);
+  return symbol;
+}
+
+} // namespace hrx::runtime
