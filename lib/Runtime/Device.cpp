@@ -135,6 +135,7 @@ Mapping Device::map(const Region &region, hrx_map_mode mode) {
 
 void Device::openMapping(Lock &lock, Mapping &mapping) {
   awaitBacklog(lock, [&](const Backlog::Entry &entry) { return &entry == &*mapping.ticket; });
+  gpu->session.fault.check();
   const Region &region = mapping.region;
   std::vector<WorkId> conflicts;
   if (region.allocation->pool == Pool::Host) {

@@ -39,7 +39,7 @@ void Kernel::describeParameters() {
     if (argument.size > sizeof(int64_t) || argument.size * 8 < (mayBeNarrow ? 32 : type.bits))
       refuseFile(label + " has type " + argument.type + ", but " + to_string(argument.size) +
                  " bytes");
-    Parameter &parameter = parameters.emplace_back(Parameter{label});
+    Parameter &parameter = parameters.emplace_back(Parameter{.label = label});
     if (type.kind != ArgumentType::Buffer)
       parameter.scalar.emplace(label, type, argument.size, argument.limits);
   }

@@ -1,0 +1,51 @@
+// Typed arrays on the host, and their files.
+#pragma once
+
+#include "hrx/Artifact/Result.h"
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace hrx::host {
+
+struct ElementType {
+  /// Loom's spelling, or `u8` to `u64` for NumPy's unsigned types.
+  std::string_view name;
+  /// NumPy's kind and size, such as `f4`. A float that NumPy lacks is stored as its bits.
+  std::string_view numpyCode;
+  uint8_t size;
+};
+
+/// Null for an unknown name.
+const ElementType *findElementType(std::string_view name);
+const ElementType *findNumpyType(std::string_view code);
+
+/// Row-major and little-endian.
+struct Array {
+  const ElementType *type = nullptr;
+  std::vector<uint64_t> shape;
+  std::string bytes;
+};
+
+/// Fails on overflow.
+Result<uint64_t> byteSize(const ElementType &type, std::span<const uint64_t> shape);
+
+/// An array without bytes, from text such as `16x4xf32`.
+Result<Array> parseShapeAndType(std::string_view text);
+std::string describeShapeAndType(const Array &array);
+
+/// Converts from Fortran order and from big-endian.
+Result<Array> decodeNpy(std::string_view file);
+std::string encodeNpy(const Array &array);
+
+/// A path that ends in `.npy` is in that format. Any other holds raw bytes, and reads as `u8`.
+Result<Array> readArrayFile(const std::string &path);
+std::string encodeArrayFile(const Array &array, std::string_view path);
+
+/// One line for each innermost row. A float gets the fewest digits that identify it.
+void printElements(std::ostream &out, const Array &array);
+
+} // namespace hrx::host

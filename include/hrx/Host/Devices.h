@@ -1,0 +1,50 @@
+// The tools' `--device` option.
+#pragma once
+
+#include "hrx/Artifact/Result.h"
+#include "hrx/hrx.hpp"
+#include "hrx/hrx_sim.h"
+
+#include <iosfwd>
+#include <optional>
+#include <span>
+
+namespace hrx::host {
+
+struct DeviceChoice {
+  /// `auto`, `gpu[:INDEX]` or `sim[:CHIP]`.
+  static Result<DeviceChoice> parse(std::string_view text);
+
+  enum { Auto, Gpu, Simulator } kind = Auto;
+  uint32_t gpuIndex = 0;
+  std::string chip;
+};
+
+/// The controls of the simulator that came with libhrx.
+struct SimulatorControls {
+  static Result<SimulatorControls> load();
+
+  decltype(&hrx_sim_set_chip) setChip;
+  decltype(&hrx_sim_get_statistics) getStatistics;
+  decltype(&hrx_sim_reset_statistics) resetStatistics;
+  decltype(&hrx_sim_last_fault) lastFault;
+};
+
+struct ChosenDevice {
+  /// The error's message, with whatever more the simulator knows.
+  std::string explain(const Error &error) const;
+
+  Device device;
+  /// Empty on a GPU.
+  std::optional<SimulatorControls> simulator;
+};
+
+/// Unless the choice names a chip, the simulator becomes the first of `targets` that it can. `auto`
+/// says on `notes` when it falls back to the simulator.
+Result<ChosenDevice> openDevice(const DeviceChoice &choice, std::span<const std::string> targets,
+                                std::ostream &notes);
+
+/// One line for each device, starting with its `--device` value.
+void listDevices(std::ostream &out, std::ostream &notes);
+
+} // namespace hrx::host

@@ -1,0 +1,138 @@
+#include "hrx/Artifact/Formula.h"
+#include "hrx/Artifact/ArgumentType.h"
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <cmath>
+#include <random>
+
+using namespace hrx;
+using testing::HasSubstr;
+
+static const std::vector<std::string> names{"n", "row-count", "0"};
+
+/// The value as text, or the failure.
+static std::string outcome(const std::string &text) {
+  Result<Formula> formula = Formula::parse(text, names);
+  if (!formula)
+    return formula.failure().message;
+  Result<int64_t> value = formula->evaluate(std::vector<int64_t>{1000, -7, 3});
+  return value ? std::to_string(*value) : value.failure().message;
+}
+
+static std::string repeated(const std::string &text, int count) {
+  std::string all;
+  while (count-- > 0)
+    all += text;
+  return all;
+}
+
+#pragma clang diagnostic ignored "-Wparentheses"
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#define EXPECT_AS_IN_C(expression) EXPECT_EQ(outcome(#expression), std::to_string(expression))
+
+TEST(Formula, OperatorsAreThoseOfC) {
+  int64_t n = 1000;
+  EXPECT_AS_IN_C(n - 3 - 2 * 7 + n / 3 % 5);
+  EXPECT_AS_IN_C(-n / 7 * 100 + -n % 7);
+  EXPECT_AS_IN_C(n << 2 + 1 >> 1);
+  EXPECT_AS_IN_C(n | 7 ^ 12 & 0xfa);
+  EXPECT_AS_IN_C(n > 3 == n <= 1000 != n >= 1001);
+  EXPECT_AS_IN_C(n || 0 && 0);
+  EXPECT_AS_IN_C((n && 5) + (0 || n) + (n && 0));
+  EXPECT_AS_IN_C(n < 5 ? 1 : n < 2000 ? n ? 2 : 3 : 4);
+  EXPECT_AS_IN_C(~n + !n - -n);
+}
+
+TEST(Formula, FunctionsAndNames) {
+  std::pair<const char *, int64_t> cases[] = {{"ceildiv(%n, 256)", 4},
+                                              {"ceildiv(-7, 2)", -3},
+                                              {"ceildiv(-7, -2)", 4},
+                                              {"floordiv(-7, 2)", -4},
+                                              {"floordiv(8, -2)", -4},
+                                              {"min(n, %0) + max(n, 2)", 1003},
+                                              {"abs(%row-count)", 7},
+                                              {"n %%0", 1},
+                                              {"ult(1, -1) + ule(-1, 1)", 1},
+                                              {"sext(255, 8)", -1},
+                                              {"zext(-1, 8)", 255},
+                                              {"zext(-1, 64)", -1},
+                                              {"power_of_two(64)", 1},
+                                              {"power_of_two(0)", 0},
+                                              {"-9223372036854775808", INT64_MIN},
+                                              {"-9223372036854775808 % -1", 0},
+                                              {"power_of_two(-9223372036854775808)", 0}};
+  for (auto [text, value] : cases)
+    EXPECT_EQ(outcome(text), std::to_string(value)) << text;
+}
+
+TEST(Formula, EvaluatesOnlyWhatItNeeds) {
+  EXPECT_EQ(outcome("(0 && 1 / 0) + (1 || 1 / 0) + (n ? 5 : 1 / 0)"), "6");
+}
+
+TEST(Formula, Failures) {
+  std::pair<const char *, const char *> cases[] = {{"9223372036854775807 + 1", "overflow"},
+                                                   {"-9223372036854775808 / -1", "overflow"},
+                                                   {"abs(-9223372036854775808)", "overflow"},
+                                                   {"1 << 63", "overflow"},
+                                                   {"9223372036854775808", "does not fit"},
+                                                   {"n % 0", "division by zero in 'n % 0'"},
+                                                   {"1 << 64", "shift by 64"},
+                                                   {"sext(1, 0)", "extension from 0 bits"},
+                                                   {"m + 1", "unknown name 'm'"},
+                                                   {"root(4)", "unknown function 'root'"},
+                                                   {"min(1)", "expected ','"},
+                                                   {"12ab", "'12ab' is not a number"},
+                                                   {"", "expected a value at the end"},
+                                                   {"n n", "expected an operator before 'n'"},
+                                                   {"n ? 1", "expected ':'"}};
+  for (auto [text, message] : cases)
+    EXPECT_THAT(outcome(text), HasSubstr(message));
+}
+
+TEST(Formula, LimitsNestingButNotLength) {
+  auto nest = [](int depth) { return repeated("max(1, ", depth) + "2" + repeated(")", depth); };
+  EXPECT_EQ(outcome(nest(Formula::maxNesting)), "2");
+  EXPECT_THAT(outcome(nest(Formula::maxNesting + 1)), HasSubstr("nested more than 256"));
+  for (const char *opening : {"(", "~", "1 ? 1 : "})
+    EXPECT_THAT(outcome(repeated(opening, 100000)), HasSubstr("nested more than 256"));
+  EXPECT_EQ(outcome(repeated("1 + ", 100000) + "1"), "100001");
+}
+
+TEST(Formula, KnowsWhatItReads) {
+  Result<Formula> formula = Formula::parse("1 || %0", names);
+  EXPECT_FALSE(formula->reads(0));
+  EXPECT_FALSE(formula->reads(1));
+  EXPECT_TRUE(formula->reads(2));
+}
+
+TEST(ArgumentType, SingleRoundsAsTheHostDoes) {
+  const ArgumentType &single = *findArgumentType("f32");
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 100000; ++i) {
+    // 26 bits make one value in eight a tie.
+    double value = std::ldexp(int64_t(random()) >> 37, int(random() % 300) - 185);
+    auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
+    ASSERT_EQ(encodeFloat(single, value), bits) << value;
+    ASSERT_EQ(decodeFloat(single, bits), static_cast<float>(value));
+  }
+}
+
+TEST(ArgumentType, NarrowFloats) {
+  std::tuple<const char *, double, uint64_t> largest[] = {{"f16", 65504, 0x7bff},
+                                                          {"bf16", 0x1.fep127, 0x7f7f},
+                                                          {"f8E4M3", 448, 0x7e},
+                                                          {"f8E5M2", 57344, 0x7b}};
+  for (auto [name, value, top] : largest) {
+    const ArgumentType &type = *findArgumentType(name);
+    EXPECT_EQ(decodeFloat(type, top), value);
+    EXPECT_EQ(std::isinf(decodeFloat(type, encodeFloat(type, value * 2))), type.hasInfinity);
+    EXPECT_TRUE(std::isnan(decodeFloat(type, encodeFloat(type, NAN))));
+    for (uint64_t bits = 0; bits < top; ++bits) {
+      double tie = (decodeFloat(type, bits) + decodeFloat(type, bits + 1)) / 2;
+      ASSERT_EQ(encodeFloat(type, decodeFloat(type, bits)), bits) << name;
+      ASSERT_EQ(encodeFloat(type, tie), bits + bits % 2) << name;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+// Runs one kernel of a compiled file on a GPU or on the simulator.
+#include "hrx/Host/Run.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+using namespace hrx::host;
+
+static constexpr int exitFailed = 1;
+static constexpr int exitBadCommandLine = 2;
+
+static std::pair<std::string, std::string> splitBinding(const std::string &text) {
+  size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw CLI::ValidationError("expected NAME=VALUE, but found '" + text + "'");
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+static CLI::Option *addBindings(CLI::App &app, const std::string &name, RunRequest::Texts &bindings,
+                                const std::string &help) {
+  auto bindAll = [&bindings](const std::vector<std::string> &texts) {
+    for (const std::string &text : texts)
+      if (auto [found, isNew] = bindings.insert(splitBinding(text)); !isNew)
+        throw CLI::ValidationError("'" + found->first + "' is given twice");
+  };
+  return app.add_option_function<std::vector<std::string>>(name, bindAll, help)
+      ->type_name("NAME=VALUE");
+}
+
+static void addOptions(CLI::App &app, RunRequest &request) {
+  auto chooseDevice = [&request](const std::string &text) {
+    hrx::Result<DeviceChoice> choice = DeviceChoice::parse(text);
+    if (!choice)
+      throw CLI::ValidationError("--device", choice.failure().message);
+    request.device = *choice;
+  };
+  auto addSaves = [&request](const std::vector<std::string> &texts) {
+    for (const std::string &text : texts)
+      request.saves.push_back(splitBinding(text));
+  };
+  app.add_option("file", request.file, "A code object or bundle from hrxc")->type_name("FILE");
+  addBindings(app, "arguments", request.arguments,
+              "A number; for a buffer x.npy, a raw file, or zeros:16x4xf32");
+  app.add_option("--kernel", request.kernel, "Needed if the file has several")->type_name("NAME");
+  addBindings(app, "--variant", request.variant, "Part of the key of the kernel's variant")
+      ->allow_extra_args(false);
+  addBindings(app, "--workload", request.workload,
+              "An input of the grid formulas; default: the argument of that name")
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>("--device", chooseDevice,
+                                       "auto (the default), gpu[:INDEX] or sim[:CHIP]")
+      ->type_name("DEVICE");
+  app.add_option_function<std::vector<std::string>>("--save", addSaves,
+                                                    "Write a buffer, as .npy or as raw bytes")
+      ->type_name("NAME=PATH")
+      ->allow_extra_args(false);
+  app.add_option("--print", request.prints, "Print a buffer")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  app.add_option("--stats", request.statisticsPath,
+                 "Write the simulator's instruction counts as JSON")
+      ->type_name("PATH");
+  app.add_option("--repeat", request.repeat, "Time this many further runs")->type_name("N");
+  app.set_version_flag("--version", "hrx-run " HRX_VERSION);
+}
+
+static int fail(int status, const std::string &message) {
+  std::cerr << "hrx-run: error: " << message << '\n';
+  return status;
+}
+
+int main(int argc, char **argv) try {
+  CLI::App app("Runs a kernel that hrxc compiled, on a GPU or on the simulator.", "hrx-run");
+  RunRequest request;
+  addOptions(app, request);
+  bool info = false;
+  bool list = false;
+  app.add_flag("--info", info, "Describe the file's kernels");
+  app.add_flag("--list-devices", list, "List what can run kernels");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &helpOrVersion) {
+    return app.exit(helpOrVersion);
+  } catch (const CLI::ParseError &error) {
+    return fail(exitBadCommandLine, error.what());
+  }
+
+  if (list) {
+    listDevices(std::cout, std::cerr);
+    return 0;
+  }
+  if (request.file.empty())
+    return fail(exitBadCommandLine, "no file to run; see --help");
+  hrx::Status status =
+      info ? describeFile(request.file, std::cout) : runKernel(request, std::cout, std::cerr);
+  return status ? 0 : fail(exitFailed, status.failure().message);
+} catch (const std::bad_alloc &) {
+  return fail(exitFailed, "out of memory");
+} catch (const std::exception &error) {
+  return fail(exitFailed, error.what());
+}
