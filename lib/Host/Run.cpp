@@ -1,9 +1,9 @@
 #include "hrx/Host/Run.h"
 #include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Join.h"
+#include "hrx/Artifact/Outputs.h"
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/Array.h"
-#include "hrx/Host/Outputs.h"
 #include "hrx/Host/ScalarText.h"
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace hrx::host {
+namespace hrx {
 
 struct OutputFile {
   std::string path;
@@ -15,4 +15,4 @@ struct OutputFile {
 /// ones whole. A device or a pipe is written directly.
 Status writeOutputs(std::span<const OutputFile> files);
 
-} // namespace hrx::host
+} // namespace hrx

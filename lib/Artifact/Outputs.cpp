@@ -1,4 +1,4 @@
-#include "hrx/Host/Outputs.h"
+#include "hrx/Artifact/Outputs.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <list>
 
-namespace hrx::host {
+namespace hrx {
 
 namespace fs = std::filesystem;
 
@@ -60,4 +60,4 @@ Status writeOutputs(std::span<const OutputFile> files) {
   return {};
 }
 
-} // namespace hrx::host
+} // namespace hrx
