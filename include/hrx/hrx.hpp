@@ -39,10 +39,15 @@ private:
   std::unique_ptr<T, Deleter> owned;
 };
 
+[[noreturn]] inline void throwError(hrx_error *error) {
+  Handle<hrx_error, hrx_error_release> owner(error);
+  throw Error(hrx_error_get_code(error), hrx_error_get_message(error));
+}
+
 /// Throws what a C function returned, if anything.
 inline void throwOnError(hrx_error *error) {
-  if (Handle<hrx_error, hrx_error_release> owner{error}; error)
-    throw Error(hrx_error_get_code(error), hrx_error_get_message(error));
+  if (error)
+    throwError(error);
 }
 
 class Buffer : public Handle<hrx_buffer, hrx_buffer_release> {

@@ -84,7 +84,10 @@ static std::string formatFloat(const ArgumentType &type, uint64_t bits) {
   if (std::isnan(value))
     return "nan";
   char text[32];
-  for (int digits = 1; digits < std::numeric_limits<double>::max_digits10; ++digits) {
+  // Digits before the point are not rounded away where all of them would be printed anyway.
+  double magnitude = std::fabs(value);
+  int fewest = magnitude >= 1 && magnitude < 1e9 ? static_cast<int>(std::log10(magnitude)) + 1 : 1;
+  for (int digits = fewest; digits < std::numeric_limits<double>::max_digits10; ++digits) {
     double rounded = value;
     std::from_chars(
         text, std::to_chars(text, std::end(text), value, std::chars_format::general, digits).ptr,

@@ -32,9 +32,13 @@ static hrx_error *guarded(auto action) noexcept try {
   return &outOfMemory;
 }
 
+[[noreturn, gnu::noinline]] static void refuseNull(const char *name) {
+  refuse(std::string(name) + " is null");
+}
+
 template <typename T> static T &required(T *pointer, const char *name) {
   if (!pointer)
-    refuse(std::string(name) + " is null");
+    refuseNull(name);
   return *pointer;
 }
 

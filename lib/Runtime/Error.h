@@ -29,7 +29,7 @@ template <typename T> T valueOrThrow(Result<T> result, hrx_error_code code) {
 /// The first thing that stopped a device. HSA's threads raise it too.
 class Fault {
 public:
-  void raise(const std::string &reason) {
+  [[gnu::noinline]] void raise(std::string_view reason) {
     std::scoped_lock lock(mutex);
     if (!raised) {
       firstReason = reason;
@@ -39,10 +39,14 @@ public:
 
   void check() const {
     if (raised)
-      throw hrx_error(HRX_ERROR_DEVICE_FAULT, "the device has stopped: " + firstReason);
+      report();
   }
 
 private:
+  [[noreturn, gnu::noinline]] void report() const {
+    throw hrx_error(HRX_ERROR_DEVICE_FAULT, "the device has stopped: " + firstReason);
+  }
+
   std::mutex mutex;
   std::string firstReason;
   std::atomic<bool> raised = false;

@@ -50,9 +50,7 @@ std::shared_ptr<Batch> Graph::makeBatch(const std::shared_ptr<Gpu> &gpu,
   return batch;
 }
 
-const Replay &Graph::plan(const std::shared_ptr<Gpu> &gpu) {
-  if (currentPlan)
-    return currentPlan;
+Replay Graph::makePlan(const std::shared_ptr<Gpu> &gpu) const {
   auto made = std::make_shared<Plan>();
   for (auto first = levels.begin(); first != levels.end();) {
     made->steps.insert(made->steps.end(), first->copies.begin(), first->copies.end());
@@ -65,7 +63,7 @@ const Replay &Graph::plan(const std::shared_ptr<Gpu> &gpu) {
     first = end;
   }
   made->uses = hazards.uses();
-  return currentPlan = std::move(made);
+  return made;
 }
 
 } // namespace hrx::runtime

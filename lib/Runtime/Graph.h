@@ -17,7 +17,9 @@ public:
   size_t levelCount() const { return levels.size(); }
 
   /// Made once, and again after the graph has grown.
-  const Replay &plan(const std::shared_ptr<Gpu> &gpu);
+  const Replay &plan(const std::shared_ptr<Gpu> &gpu) {
+    return currentPlan ? currentPlan : currentPlan = makePlan(gpu);
+  }
 
 private:
   struct Level {
@@ -29,6 +31,7 @@ private:
   };
 
   Level &levelFor(std::span<const Use> uses);
+  Replay makePlan(const std::shared_ptr<Gpu> &gpu) const;
   static std::shared_ptr<Batch> makeBatch(const std::shared_ptr<Gpu> &gpu,
                                           std::span<const Level> levels);
 

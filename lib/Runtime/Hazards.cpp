@@ -4,116 +4,124 @@
 
 namespace hrx::runtime {
 
-void HazardMap::Interval::appendConflicts(bool writes, WorkId except,
-                                          std::vector<WorkId> &conflicts) const {
-  if (writer != 0 && writer != except)
-    conflicts.push_back(writer);
-  if (writes)
-    std::ranges::remove_copy(readers(), std::back_inserter(conflicts), except);
+std::span<const WorkId> HazardMap::readersOf(const Interval &interval) const {
+  return {interval.readerCount ? readerLists[interval.readerList].data() : nullptr,
+          interval.readerCount};
 }
 
-void HazardMap::Interval::addReader(WorkId work, std::vector<WorkId> &displaced) {
-  if (work == writer || std::ranges::binary_search(readers(), work))
+void HazardMap::addReader(Interval &interval, WorkId work, std::vector<WorkId> &displaced) {
+  if (work == interval.writer || std::ranges::binary_search(readersOf(interval), work))
     return;
-  if (readerCount == maxReaders) {
-    displaced.push_back(readerSlots.front());
-    std::shift_left(readerSlots.begin(), readerSlots.end(), 1);
-    --readerCount;
+  if (interval.readerCount == maxReaders) {
+    displaced.push_back(readersOf(interval).front());
+    dropReaders(interval, 1);
   }
-  size_t slot = readerCount++;
-  for (; slot > 0 && readerSlots[slot - 1] > work; --slot)
-    readerSlots[slot] = readerSlots[slot - 1];
-  readerSlots[slot] = work;
+  if (interval.readerCount == 0)
+    interval.readerList = readerLists.take();
+  auto &readers = readerLists[interval.readerList];
+  size_t slot = interval.readerCount++;
+  for (; slot > 0 && readers[slot - 1] > work; --slot)
+    readers[slot] = readers[slot - 1];
+  readers[slot] = work;
 }
 
-HazardMap::Map::iterator HazardMap::insertBefore(Map::iterator next, uint64_t end,
-                                                 const Interval &interval) {
-  if (spareNodes.empty())
-    return intervals.emplace_hint(next, end, interval);
-  Map::node_type node = std::move(spareNodes.back());
-  spareNodes.pop_back();
-  node.key() = end;
-  node.mapped() = interval;
-  return intervals.insert(next, std::move(node));
-}
-
-/// Returns the lower part; `interval` becomes the upper.
-HazardMap::Map::iterator HazardMap::split(Map::iterator interval, uint64_t at) {
-  auto lower = insertBefore(interval, at, interval->second);
-  interval->second.begin = at;
-  return lower;
-}
-
-void HazardMap::absorbPrevious(Map::iterator interval) {
-  if (interval == intervals.begin() || interval == intervals.end())
+void HazardMap::dropReaders(Interval &interval, size_t lowest) {
+  if (lowest == 0)
     return;
-  auto previous = std::prev(interval);
-  Interval &upper = interval->second;
-  if (previous->first != upper.begin || previous->second.writer != upper.writer ||
-      !std::ranges::equal(previous->second.readers(), upper.readers()))
-    return;
-  upper.begin = previous->second.begin;
-  spareNodes.push_back(intervals.extract(previous));
+  WorkId *readers = readerLists[interval.readerList].data();
+  std::shift_left(readers, readers + interval.readerCount, lowest);
+  interval.readerCount -= lowest;
+  if (interval.readerCount == 0)
+    readerLists.giveBack(interval.readerList);
+}
+
+void HazardMap::appendConflicts(const Interval &interval, bool writes, WorkId except,
+                                std::vector<WorkId> &conflicts) const {
+  if (interval.writer != 0 && interval.writer != except)
+    conflicts.push_back(interval.writer);
+  if (writes)
+    std::ranges::remove_copy(readersOf(interval), std::back_inserter(conflicts), except);
+}
+
+/// For a position that ends after `use` begins.
+bool HazardMap::overlaps(Position at, Use use) const {
+  return use.begin < use.end && at != intervals.end() && intervals[at].begin < use.end;
+}
+
+/// Returns the lower part.
+HazardMap::Position HazardMap::split(Position at, uint64_t address) {
+  Interval lower = intervals[at];
+  lower.end = intervals[at].begin = address;
+  if (lower.readerCount != 0) {
+    lower.readerList = readerLists.take();
+    readerLists[lower.readerList] = readerLists[intervals[at].readerList];
+  }
+  return intervals.insert(at, lower);
+}
+
+/// Merges the interval with the one before if they touch and agree. Returns its new position.
+HazardMap::Position HazardMap::absorbPrevious(Position at) {
+  if (at == intervals.begin() || at == intervals.end())
+    return at;
+  Position previous = intervals.previous(at);
+  Interval &lower = intervals[previous];
+  Interval &upper = intervals[at];
+  if (lower.end != upper.begin || lower.writer != upper.writer ||
+      !std::ranges::equal(readersOf(lower), readersOf(upper)))
+    return at;
+  upper.begin = lower.begin;
+  dropReaders(lower, lower.readerCount);
+  return intervals.erase(previous);
 }
 
 void HazardMap::findConflicts(Use use, std::vector<WorkId> &conflicts) const {
-  if (use.begin == use.end)
-    return;
-  for (auto at = intervals.upper_bound(use.begin);
-       at != intervals.end() && at->second.begin < use.end; ++at)
-    at->second.appendConflicts(use.writes, 0, conflicts);
+  for (Position at = intervals.firstEndingAfter(use.begin); overlaps(at, use);
+       at = intervals.next(at))
+    appendConflicts(intervals[at], use.writes, 0, conflicts);
 }
 
 bool HazardMap::hasConflict(Use use) const {
-  if (use.begin == use.end)
-    return false;
-  for (auto at = intervals.upper_bound(use.begin);
-       at != intervals.end() && at->second.begin < use.end; ++at)
-    if (use.writes || at->second.writer != 0)
+  for (Position at = intervals.firstEndingAfter(use.begin); overlaps(at, use);
+       at = intervals.next(at))
+    if (use.writes || intervals[at].writer != 0)
       return true;
   return false;
 }
 
 void HazardMap::record(Use use, WorkId work, std::vector<WorkId> &dependencies) {
-  if (use.begin == use.end)
-    return;
-  auto at = intervals.upper_bound(use.begin);
-  if (at != intervals.end() && at->second.begin < use.begin)
-    split(at, use.begin);
-  for (uint64_t position = use.begin; position < use.end; position = at++->first) {
-    uint64_t gapEnd = at == intervals.end() ? use.end : std::min(at->second.begin, use.end);
-    if (position < gapEnd)
-      at = insertBefore(at, gapEnd, {.begin = position});
-    else if (at->first > use.end)
+  Position at = intervals.firstEndingAfter(use.begin);
+  if (overlaps(at, use) && intervals[at].begin < use.begin)
+    at = intervals.next(split(at, use.begin));
+  for (uint64_t done = use.begin; done < use.end; at = intervals.next(absorbPrevious(at))) {
+    uint64_t gapEnd = overlaps(at, use) ? intervals[at].begin : use.end;
+    if (done < gapEnd)
+      at = intervals.insert(at, {.begin = done, .end = gapEnd});
+    else if (intervals[at].end > use.end)
       at = split(at, use.end);
 
-    Interval &interval = at->second;
-    interval.appendConflicts(use.writes, work, dependencies);
+    Interval &interval = intervals[at];
+    appendConflicts(interval, use.writes, work, dependencies);
     if (use.writes) {
       interval.writer = work;
-      interval.readerCount = 0;
+      dropReaders(interval, interval.readerCount);
     } else {
-      interval.addReader(work, dependencies);
+      addReader(interval, work, dependencies);
     }
-    absorbPrevious(at);
+    done = interval.end;
   }
   absorbPrevious(at);
 }
 
 void HazardMap::forget(Use use, WorkId finished) {
-  auto at = intervals.upper_bound(use.begin);
-  while (at != intervals.end() && at->second.begin < use.end) {
-    Interval &interval = at->second;
+  Position at = intervals.firstEndingAfter(use.begin);
+  while (overlaps(at, use)) {
+    Interval &interval = intervals[at];
     if (interval.writer <= finished)
       interval.writer = 0;
-    WorkId *readers = interval.readerSlots.data();
-    interval.readerCount = std::remove_if(readers, readers + interval.readerCount,
-                                          [&](WorkId reader) { return reader <= finished; }) -
-                           readers;
-    if (interval.writer == 0 && interval.readerCount == 0)
-      spareNodes.push_back(intervals.extract(at++));
-    else
-      absorbPrevious(at++);
+    std::span<const WorkId> readers = readersOf(interval);
+    dropReaders(interval, std::ranges::upper_bound(readers, finished) - readers.begin());
+    bool isIdle = interval.writer == 0 && interval.readerCount == 0;
+    at = isIdle ? intervals.erase(at) : intervals.next(absorbPrevious(at));
   }
   absorbPrevious(at);
 }
@@ -121,8 +129,8 @@ void HazardMap::forget(Use use, WorkId finished) {
 std::vector<Use> HazardMap::uses() const {
   std::vector<Use> all;
   all.reserve(intervals.size());
-  for (const auto &[end, interval] : intervals)
-    all.push_back({interval.begin, end, interval.writer != 0});
+  for (Position at = intervals.begin(); at != intervals.end(); at = intervals.next(at))
+    all.push_back({intervals[at].begin, intervals[at].end, intervals[at].writer != 0});
   return all;
 }
 

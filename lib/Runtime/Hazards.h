@@ -1,11 +1,7 @@
 // Which earlier work a read or a write of some bytes has to wait for.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <map>
-#include <span>
-#include <vector>
+#include "IntervalList.h"
 
 namespace hrx::runtime {
 
@@ -42,25 +38,28 @@ public:
 
 private:
   struct Interval {
-    std::span<const WorkId> readers() const { return {readerSlots.data(), readerCount}; }
-    void appendConflicts(bool writes, WorkId except, std::vector<WorkId> &conflicts) const;
-    void addReader(WorkId work, std::vector<WorkId> &displaced);
-
     uint64_t begin = 0;
+    uint64_t end = 0;
     WorkId writer = 0;
-    size_t readerCount = 0;
-    /// Ascending.
-    std::array<WorkId, maxReaders> readerSlots{};
+    uint32_t readerCount = 0;
+    /// Its own, if it has readers.
+    uint32_t readerList = 0;
   };
-  /// Keyed by the end, so that `upper_bound` finds the first overlap.
-  using Map = std::map<uint64_t, Interval>;
+  using Position = IntervalList<Interval>::Position;
 
-  Map::iterator insertBefore(Map::iterator next, uint64_t end, const Interval &interval);
-  Map::iterator split(Map::iterator interval, uint64_t at);
-  void absorbPrevious(Map::iterator interval);
+  /// Ascending.
+  std::span<const WorkId> readersOf(const Interval &interval) const;
+  void addReader(Interval &interval, WorkId work, std::vector<WorkId> &displaced);
+  void dropReaders(Interval &interval, size_t lowest);
+  void appendConflicts(const Interval &interval, bool writes, WorkId except,
+                       std::vector<WorkId> &conflicts) const;
 
-  Map intervals;
-  std::vector<Map::node_type> spareNodes;
+  bool overlaps(Position at, Use use) const;
+  Position split(Position at, uint64_t address);
+  Position absorbPrevious(Position at);
+
+  IntervalList<Interval> intervals;
+  Recycler<std::array<WorkId, maxReaders>> readerLists;
 };
 
 /// The bytes that a group of commands reads and writes, without who does which.

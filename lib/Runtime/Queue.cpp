@@ -32,13 +32,10 @@ Queue::Queue(Gpu &gpu) : gpu(gpu) {
 Queue::~Queue() { gpu.hsa.queue_destroy(queue); }
 
 void Queue::waitForRoom(uint64_t endIndex) {
-  while (endIndex - readIndex > queue->size) {
-    readIndex = gpu.hsa.queue_load_read_index_scacquire(queue);
-    if (endIndex - readIndex > queue->size) {
-      gpu.session.fault.check();
-      // HSA has nothing to sleep on for the read index.
-      std::this_thread::sleep_for(std::chrono::microseconds(20));
-    }
+  while (endIndex - (readIndex = gpu.hsa.queue_load_read_index_scacquire(queue)) > queue->size) {
+    gpu.session.fault.check();
+    // HSA has nothing to sleep on for the read index.
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
 }
 
@@ -64,7 +61,8 @@ void Queue::submit(std::span<const Packet> packets, bool barrier, hsa_signal_t c
   while (!packets.empty()) {
     size_t count = std::min<size_t>(packets.size(), (mask + 2) / 2);
     uint64_t index = gpu.hsa.queue_add_write_index_relaxed(queue, count);
-    waitForRoom(index + count);
+    if (index + count - readIndex > mask + 1)
+      waitForRoom(index + count);
     for (const Packet &packet : packets.first(count - 1))
       publish(ring[index++ & mask], packet, std::exchange(extraHeaderBits, 0), nullptr);
     publish(ring[index & mask], packets[count - 1], std::exchange(extraHeaderBits, 0),

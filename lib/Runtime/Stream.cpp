@@ -6,7 +6,7 @@
 
 namespace hrx::runtime {
 
-static constexpr uint64_t kernargRingBytes = 4 * maxKernargBytes;
+static constexpr uint64_t kernargRingBytes = 8 * maxKernargBytes;
 static constexpr uint64_t maxStagedBytes = 256 << 20;
 
 Stream::Stream(const std::shared_ptr<Gpu> &gpu, size_t maxInFlight)

@@ -11,7 +11,7 @@ using WorkSet = std::set<WorkId>;
 
 namespace {
 
-constexpr uint64_t byteCount = 48;
+constexpr uint64_t byteCount = 128;
 
 class ByteModel {
 public:
@@ -62,11 +62,11 @@ private:
 };
 
 /// Up to three ranges, which may be empty, nested, touching or the same.
-std::vector<Use> randomUses(std::mt19937 &random, unsigned readsPerWrite) {
+std::vector<Use> randomUses(std::mt19937 &random, unsigned readsPerWrite, uint64_t longest) {
   std::vector<Use> uses(1 + random() % 3);
   for (Use &use : uses) {
     use.begin = random() % byteCount;
-    use.end = use.begin + random() % (byteCount + 1 - use.begin);
+    use.end = std::min(use.begin + random() % (longest + 1), byteCount);
     use.writes = random() % (readsPerWrite + 1) == 0;
   }
   return uses;
@@ -102,7 +102,8 @@ TEST(HazardMap, IsExactAndMinimalBelowTheReaderCap) {
     for (WorkId work = 1; work <= 100; ++work) {
       retireDownTo(random() % 8 ? HazardMap::maxReaders - 1 : random() % HazardMap::maxReaders);
       ASSERT_EQ(map.size(), model.runs());
-      const std::vector<Use> &uses = inFlight[work] = randomUses(random, seed % 8);
+      const std::vector<Use> &uses = inFlight[work] =
+          randomUses(random, seed % 8, byteCount >> seed % 7);
 
       std::vector<WorkId> found;
       map.findConflicts(uses[0], found);
@@ -126,7 +127,7 @@ TEST(HazardMap, TheReaderCapAddsEdgesAndLosesNone) {
     ByteModel model;
     std::map<WorkId, WorkSet> ancestors;
     for (WorkId work = 1; work <= 150; ++work) {
-      std::vector<Use> uses = randomUses(random, 60);
+      std::vector<Use> uses = randomUses(random, 60, byteCount);
       WorkSet needed = model.conflicts(uses);
       for (WorkId dependency : record(map, model, uses, work)) {
         extraEdges += !needed.contains(dependency);

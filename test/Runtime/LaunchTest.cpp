@@ -166,7 +166,7 @@ TEST_F(Launch, ArgumentsLastUntilTheirKernelEnds) {
     for (int earlier = 0; earlier <= i; ++earlier)
       ASSERT_TRUE(events[earlier].finished || events[earlier].kernarg<int>(0) == earlier);
   }
-  EXPECT_FALSE(events[27].finished);
+  EXPECT_FALSE(events[25].finished);
 }
 
 TEST_F(Launch, RefusesKernelsThatItCannotServe) {
