@@ -1,0 +1,1 @@
+hrx_add_unit_test(HostTests SOURCES HostTest.cpp LINK hrxHost)

@@ -1,0 +1,2 @@
+find_package(benchmark REQUIRED)
+hrx_add_subdirectories()
