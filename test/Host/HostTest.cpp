@@ -1,6 +1,6 @@
 #include "hrx/Artifact/File.h"
+#include "hrx/Artifact/Outputs.h"
 #include "hrx/Host/Array.h"
-#include "hrx/Host/Outputs.h"
 #include "hrx/Host/ScalarText.h"
 
 #include <gmock/gmock.h>
