@@ -14,6 +14,7 @@ find_package(nlohmann_json REQUIRED)
 
 option(HRX_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
 

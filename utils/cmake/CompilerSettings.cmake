@@ -14,7 +14,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-designated-field-initializers
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections,--as-needed)
 

@@ -24,3 +24,11 @@ function(hrx_add_unit_test name)
   target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+# hrx_add_mlir_library(NAME SOURCES ... [LINK ...]): the same, with the precompiled header.
+function(hrx_add_mlir_library name)
+  hrx_add_library(${name} ${ARGN})
+  target_link_libraries(${name} PUBLIC hrxPrecompiled)
+  target_precompile_headers(${name} REUSE_FROM hrxPrecompiled)
+  add_dependencies(${name} hrxGenerated)
+endfunction()

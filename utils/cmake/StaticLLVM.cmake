@@ -22,5 +22,10 @@ foreach(archive IN LISTS MLIR_EXPORTED_TARGETS LLD_EXPORTED_TARGETS)
   endif()
 endforeach()
 
+# hrx_link_for_startup(TARGET): a compile is short, so the time to load the program counts.
+function(hrx_link_for_startup target)
+  target_link_options(${target} PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--icf=all)
+endfunction()
+
 # Debian ships no libPolly.a.
 set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)

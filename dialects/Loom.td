@@ -1,0 +1,5 @@
+include "Collectives.td"
+include "Matrix.td"
+include "Memory.td"
+include "Numerics.td"
+include "Program.td"

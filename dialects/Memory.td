@@ -1,0 +1,120 @@
+// Addresses, accesses and their ordering.
+include "Base.td"
+
+def AtomicKind : LoomEnum<"AtomicKind", "atomic kind", [
+  ["XchgI", "xchgi"], ["AddI", "addi"], ["SubI", "subi"], ["AndI", "andi"], ["OrI", "ori"],
+  ["XOrI", "xori"], ["MinSI", "minsi"], ["MaxSI", "maxsi"], ["MinUI", "minui"],
+  ["MaxUI", "maxui"], ["XchgF", "xchgf"], ["AddF", "addf"], ["MinimumF", "minimumf"],
+  ["MaximumF", "maximumf"], ["MinNumF", "minnumf"], ["MaxNumF", "maxnumf"]]>;
+
+def AllocaOp : LoomOp<"alloca", [MemoryEffects<[MemAlloc]>]> {
+  let summary = "Storage for one workgroup or one work-item";
+  let arguments = (ins MemorySpace:$space, I64:$bytes, I64Attr:$alignment);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = "$space $bytes `align` $alignment attr-dict";
+  let hasVerifier = 1;
+}
+
+def BufferAssumeOp : LoomOp<"buffer.assume", [Pure]> {
+  let summary = "Identity, promising an alignment or no overlap with other marked buffers";
+  let arguments = (ins Buffer:$buffer, I64Attr:$alignment, UnitAttr:$noalias);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = "$buffer `align` $alignment (`noalias` $noalias^)? attr-dict";
+}
+
+def AdvanceOp : LoomOp<"advance", [Pure]> {
+  let summary = "An address plus a number of bytes";
+  let arguments = (ins Buffer:$buffer, I64:$bytes);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = "$buffer `,` $bytes attr-dict";
+  let hasFolder = 1;
+}
+
+def ElementOp : LoomOp<"element", [Pure, SameVariadicOperandSize]> {
+  let summary = "The address of an element that lies inside a view; strides count elements";
+  let arguments = (ins Buffer:$buffer, Variadic<I64>:$indices, Variadic<I64>:$extents,
+                       Variadic<I64>:$strides, I64Attr:$element_bytes);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = [{
+    $buffer `[` $indices `]` `extents` `[` $extents `]` `strides` `[` $strides `]`
+    `bytes` $element_bytes attr-dict
+  }];
+}
+
+def LayoutOp : LoomOp<"layout", [Pure]> {
+  let summary = "One stride for each axis, or none for the dense layout";
+  let arguments = (ins Variadic<I64>:$strides);
+  let results = (outs Encoding:$result);
+  let assemblyFormat = "`[` $strides `]` attr-dict";
+}
+
+def LayoutStrideOp : LoomOp<"layout.stride", [Pure]> {
+  let summary = "A layout's stride along one of `rank` axes; `dense` if the layout is dense";
+  let arguments = (ins Encoding:$layout, I64:$dense, I64Attr:$axis, I64Attr:$rank);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$layout `[` $axis `of` $rank `]` `or` $dense attr-dict";
+}
+
+def SchemaOp : LoomOp<"schema", [Pure]> {
+  let summary = "A number format: the name of its family and its parameters";
+  let arguments = (ins StrAttr:$family, DictionaryAttr:$parameters);
+  let results = (outs Encoding:$result);
+  let assemblyFormat = "$family `with` $parameters attr-dict";
+}
+
+// A vector's lanes lie `step` elements apart; next to each other if there is no `step`.
+defvar plainAccess = (ins Optional<I64>:$step, I64Attr:$alignment, UnitAttr:$is_volatile,
+                          UnitAttr:$non_temporal);
+
+def LoadOp : LoomOp<"load", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let arguments = !con((ins Buffer:$address), plainAccess);
+  let results = (outs NumberLike:$result);
+  let assemblyFormat = "$address (`step` $step^)? `align` $alignment attr-dict `:` type($result)";
+}
+
+def StoreOp : LoomOp<"store", [MemoryEffects<[MemWrite]>]> {
+  let arguments = !con((ins NumberLike:$value, Buffer:$address), plainAccess);
+  let assemblyFormat =
+      "$value `,` $address (`step` $step^)? `align` $alignment attr-dict `:` type($value)";
+}
+
+defvar atomicAccess = (ins Buffer:$address, Ordering:$ordering, Scope:$scope);
+
+def AtomicLoadOp : LoomOp<"atomic.load"> {
+  let arguments = atomicAccess;
+  let results = (outs Number:$result);
+  let assemblyFormat = "$address $ordering $scope attr-dict `:` type($result)";
+}
+
+def AtomicStoreOp : LoomOp<"atomic.store"> {
+  let arguments = !con((ins Number:$value), atomicAccess);
+  let assemblyFormat = "$value `,` $address $ordering $scope attr-dict `:` type($value)";
+}
+
+def AtomicUpdateOp : LoomOp<"atomic.update", [AllTypesMatch<["value", "old"]>]> {
+  let arguments = !con((ins AtomicKind:$kind, Number:$value), atomicAccess);
+  let results = (outs Number:$old);
+  let assemblyFormat = "$kind $value `,` $address $ordering $scope attr-dict `:` type($value)";
+}
+
+def AtomicExchangeOp : LoomOp<"atomic.cmpxchg", [AllTypesMatch<["expected", "value", "old"]>]> {
+  let arguments = !con((ins AnySignlessInteger:$expected, AnySignlessInteger:$value),
+                       atomicAccess, (ins Ordering:$failure_ordering));
+  let results = (outs AnySignlessInteger:$old);
+  let assemblyFormat = [{
+    $expected `,` $value `,` $address $ordering $scope `else` $failure_ordering attr-dict
+    `:` type($value)
+  }];
+}
+
+def FenceOp : LoomOp<"fence"> {
+  let summary = "Orders memory accesses without waiting for other work-items";
+  let arguments = (ins Ordering:$ordering, Scope:$scope);
+  let assemblyFormat = "$ordering $scope attr-dict";
+}
+
+def BarrierOp : LoomOp<"barrier"> {
+  let summary = "The work-items of `scope` meet, and their accesses to `space` are ordered";
+  let arguments = (ins MemorySpace:$space, Ordering:$ordering, Scope:$scope);
+  let assemblyFormat = "$space $ordering $scope attr-dict";
+}

@@ -1,0 +1,52 @@
+// Arithmetic that upstream lacks, or whose best form depends on the chip.
+include "Base.td"
+
+def SpecialFunction : LoomEnum<"SpecialFunction", "function", [
+  ["Logistic", "logistic"], ["Softplus", "softplus"], ["GeluErf", "gelu_erf"],
+  ["GeluTanh", "gelu_tanh"], ["SinTurns", "sin_turns"], ["CosTurns", "cos_turns"]]>;
+
+def Float8Format : LoomEnum<"Float8Format", "8-bit float format", [
+  ["E4M3", "f8E4M3"], ["E5M2", "f8E5M2"]]>;
+
+def SpecialOp : LoomOp<"special", [Pure, SameOperandsAndResultType]> {
+  let summary = "An activation, or trigonometry in turns";
+  let arguments = (ins SpecialFunction:$function, FloatOrVector:$value, UnitAttr:$approximate);
+  let results = (outs FloatOrVector:$result);
+  let assemblyFormat = "$function $value attr-dict `:` type($value)";
+}
+
+class Float8Op<string mnemonic> : LoomOp<mnemonic, [Pure, SameOperandsAndResultShape]> {
+  let arguments = (ins Float8Format:$format, NumberLike:$value);
+  let results = (outs NumberLike:$result);
+  let assemblyFormat = "$format $value attr-dict `:` type($value) `to` type($result)";
+}
+
+def Float8ExtendOp : Float8Op<"float8.extend"> {
+  let summary = "From the bits of an 8-bit float, held in i8, to f32";
+}
+
+def Float8NarrowOp : Float8Op<"float8.narrow"> {
+  let summary = "From f32 or f64 to the bits of an 8-bit float, rounding to nearest even";
+}
+
+def IntegerDotOp : LoomOp<"dot.integer", [Pure]> {
+  let summary = "Adds the products of the `bits`-wide fields of two words";
+  let arguments = (ins I32:$lhs, I32:$rhs, I32:$sum, I32Attr:$bits, UnitAttr:$lhs_signed,
+                       UnitAttr:$rhs_signed);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$lhs `,` $rhs `,` $sum attr-dict";
+}
+
+def FloatDotOp : LoomOp<"dot.float", [Pure, AllTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "Adds the products of two pairs of 16-bit floats, in f32";
+  let arguments = (ins FixedVectorOfLengthAndType<[2], [F16, BF16]>:$lhs,
+                       FixedVectorOfLengthAndType<[2], [F16, BF16]>:$rhs, F32:$sum);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$lhs `,` $rhs `,` $sum attr-dict `:` type($lhs)";
+}
+
+def PoisonOp : LoomOp<"poison", [Pure]> {
+  let summary = "A value that must not be stored";
+  let results = (outs NumberLike:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}

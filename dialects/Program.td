@@ -1,0 +1,151 @@
+// Top-level records, calls, predicates and promises.
+include "Base.td"
+
+// `file` numbers the input that holds the record: a name is first looked up in its own file.
+class RecordOp<string mnemonic, int regionCount, dag own>
+    : LoomOp<mnemonic, [IsolatedFromAbove, HasParent<"::mlir::ModuleOp">]> {
+  let arguments = !con((ins StrAttr:$symbol, DefaultValuedAttr<I32Attr, "0">:$file), own);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::StringRef":$symbol, "unsigned":$file), [{
+    auto &properties = $_state.getOrAddProperties<Properties>();
+    properties.symbol = $_builder.getStringAttr(symbol);
+    properties.file = $_builder.getI32IntegerAttr(file);
+  }] # !interleave(!listsplat("$_state.addRegion();", regionCount), "")>];
+}
+
+// `target` names a `loom.target`; linking replaces it with that record's chip and wave size.
+defvar targetClause = (ins OptionalAttr<StrAttr>:$target, OptionalAttr<StrAttr>:$chip,
+                           OptionalAttr<I32Attr>:$subgroup_size);
+
+def TargetOp : RecordOp<"target", 0, (ins StrAttr:$chip, OptionalAttr<I32Attr>:$subgroup_size)> {
+  let summary = "A chip or family, and perhaps a wave size";
+  let assemblyFormat = "$symbol attr-dict";
+}
+
+def ConfigOp : RecordOp<"config", 1, (ins StrAttr:$type, OptionalAttr<AnyAttr>:$value)> {
+  let summary = "Declares a configuration key; the region holds its `loom.require`s";
+  let regions = (region MaxSizedRegion<1>:$checks);
+  let assemblyFormat = "$symbol attr-dict-with-keyword $checks";
+}
+
+def KernelOp : RecordOp<"kernel", 2, !con(targetClause, (ins
+    OptionalAttr<StrAttr>:$export_name,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$workload_names,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$workload_types,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$arg_names,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$arg_types,
+    OptionalAttr<DenseI64ArrayAttr>:$workgroup_size,
+    OptionalAttr<DenseI64ArrayAttr>:$min_workgroups,
+    OptionalAttr<DenseI64ArrayAttr>:$max_workgroups))> {
+  let summary = "Host code that gives a launch shape, and the device code";
+  let description = [{
+    Specialisation works out `workgroup_size` and the bounds on the workgroup count from the
+    launch region.
+  }];
+  let regions = (region SizedRegion<1>:$launch, SizedRegion<1>:$device);
+  let assemblyFormat = "$symbol attr-dict-with-keyword $launch `device` $device";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::StringRef getExportedName() { return getExportName().value_or(getSymbol()); }
+    /// Work-items in a workgroup. Known once the kernel is specialised.
+    int64_t getWorkgroupItems();
+    int64_t getSubgroupCount();
+  }];
+}
+
+def FuncOp : RecordOp<"func", 1, !con(targetClause, (ins
+    DefaultValuedStrAttr<StrAttr, "">:$signature, UnitAttr:$exported,
+    OptionalAttr<StrAttr>:$family, DefaultValuedAttr<I64Attr, "0">:$priority))> {
+  let summary = "A function or, with a `family`, one implementation of a template";
+  let description = [{
+    `signature` is in Loom's spelling, which tells apart types that lower alike. A declaration
+    has an empty region. A template is chosen only where its `loom.require`s are proven.
+  }];
+  let regions = (region MaxSizedRegion<1>:$body);
+  let assemblyFormat = "$symbol attr-dict-with-keyword $body";
+}
+
+def ReturnOp : LoomOp<"return", [Pure, Terminator,
+                                 ParentOneOf<["KernelOp", "FuncOp", "ConfigOp"]>]> {
+  let summary = "Ends a record's region; a launch region gives three counts and three sizes";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+class CallLikeOp<string mnemonic> : LoomOp<mnemonic> {
+  let arguments = (ins StrAttr:$callee, StrAttr:$signature, Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let assemblyFormat =
+      "$callee `(` $inputs `)` `as` $signature attr-dict `:` functional-type($inputs, $outputs)";
+}
+
+def CallOp : CallLikeOp<"call"> {
+  let summary = "Calls a function, or one named implementation of a template";
+}
+
+def ApplyOp : CallLikeOp<"apply"> {
+  let summary = "Calls the best implementation of a template family";
+}
+
+def ConfigGetOp : LoomOp<"config.get", [Pure]> {
+  let summary = "The value bound to a configuration key";
+  let arguments = (ins StrAttr:$key, StrAttr:$spelling);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$key `as` $spelling attr-dict `:` type($result)";
+}
+
+def UnsupportedOp : LoomOp<"unsupported"> {
+  let summary = "Stands for a body that uses `feature`; an error only if a kernel reaches it";
+  let arguments = (ins StrAttr:$feature, UnitAttr:$out_of_scope);
+  let assemblyFormat = "$feature attr-dict";
+}
+
+def PredicateOp : LoomOp<"predicate", [Pure]> {
+  let summary = "One entry of a predicate list; integers of any width compare as signed";
+  let arguments = (ins PredicateKind:$kind, Variadic<Number>:$values);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$kind `(` $values `)` attr-dict `:` type($values)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def RequireOp : LoomOp<"require"> {
+  let summary = "A precondition that whoever enters the region must meet";
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+def AssumeOp : LoomOp<"assume", [Pure, AttrSizedOperandSegments,
+    RangedTypesMatchWith<"results match values", "values", "promised", "$_self">]> {
+  let summary = "Identity. The conditions are promised of the results, not of the operands";
+  let arguments = (ins Variadic<Number>:$values, Variadic<I1>:$conditions);
+  let results = (outs Variadic<Number>:$promised);
+  let assemblyFormat = "$values `[` $conditions `]` attr-dict `:` type($values)";
+  let hasFolder = 1;
+}
+
+def BoundedOp : LoomOp<"bounded", [Pure, SameOperandsAndResultType]> {
+  let summary = "Identity, with a range that the language itself promises of the result";
+  let arguments = (ins I64:$value, I64Attr:$min, I64Attr:$max);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$value `[` $min `,` $max `]` attr-dict";
+}
+
+def ConstexprOp : LoomOp<"constexpr", [Pure, SameOperandsAndResultType]> {
+  let summary = "Identity; an error unless specialisation makes the operand a constant";
+  let arguments = (ins Number:$value);
+  let results = (outs Number:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def AssertOp : LoomOp<"assert"> {
+  let summary = "Traps if the condition is false";
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+def UnrollOp : LoomOp<"unroll", [HasParent<"::mlir::scf::ForOp">]> {
+  let summary = "Asks to unroll the enclosing loop by `factor`, or fully";
+  let arguments = (ins Optional<I64>:$factor);
+  let assemblyFormat = "($factor^)? attr-dict";
+}

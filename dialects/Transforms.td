@@ -1,0 +1,38 @@
+// Passes from Loom to simpler Loom, in pipeline order.
+include "mlir/Pass/PassBase.td"
+
+class LoomPass<string name> : Pass<name, "::mlir::ModuleOp">;
+
+def Link : LoomPass<"loom-link"> {
+  let summary = "Resolve the names that calls and target clauses use, across files";
+}
+
+def SelectKernels : LoomPass<"loom-select-kernels"> {
+  let summary = "Keep the kernels and templates that suit one chip, and fix each wave size";
+  let options = [
+    Option<"chip", "chip", "std::string", [{"gfx1100"}], "The chip or family to compile for">,
+    Option<"family", "family", "std::string", [{"gfx11-generic"}], "The family of that chip">,
+    Option<"defaultSubgroupSize", "subgroup-size", "unsigned", "32", "The chip's own wave size">,
+    ListOption<"roots", "roots", "std::string", "Kernels to keep; all if there are none">,
+  ];
+}
+
+def BindConfig : LoomPass<"loom-bind-config"> {
+  let summary = "Check the values in the module's `loom.bindings` and put them in place";
+}
+
+def Specialize : LoomPass<"loom-specialize"> {
+  let summary = "Fold, unroll, select templates and inline, leaving only kernels";
+}
+
+def LowerViews : LoomPass<"loom-lower-views"> {
+  let summary = "Turn element addresses and strided accesses into byte arithmetic";
+}
+
+def FormAddresses : LoomPass<"loom-form-addresses"> {
+  let summary = "Shape addresses as base + 32-bit offset + constant, and raise alignments";
+}
+
+def NarrowIntegers : LoomPass<"loom-narrow-integers"> {
+  let summary = "Compute in 32 bits what the facts show to fit, and drop the promises";
+}

@@ -1,0 +1,28 @@
+// Every message that the compiler gives about a user's input, by name.
+#pragma once
+
+#include "hrx/Dialect/Loom.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace hrx {
+
+enum class Diag : uint8_t {
+#define HRX_DIAGNOSTIC(name, severity, format) name,
+#include "hrx/Dialect/Diagnostics.def"
+};
+
+const char *diagnosticFormat(Diag diagnostic);
+
+/// Notes can be attached to the result, which converts to `failure()`.
+InFlightDiagnostic reportText(Location location, Diag diagnostic, const std::string &text);
+
+template <typename... Args>
+InFlightDiagnostic report(Location location, Diag diagnostic, const Args &...args) {
+  return reportText(location, diagnostic, llvm::formatv(diagnosticFormat(diagnostic), args...));
+}
+
+/// "; did you mean 'x'?" for the candidate nearest to `typed`, or nothing if none is near.
+std::string suggestion(StringRef typed, ArrayRef<StringRef> candidates, StringRef sigil = "");
+
+} // namespace hrx

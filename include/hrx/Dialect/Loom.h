@@ -1,0 +1,55 @@
+// The `loom` dialect, and the upstream dialects that parsed Loom is made of.
+#pragma once
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace hrx {
+using namespace mlir;
+} // namespace hrx
+
+#include "hrx/LoomDialect.h.inc"
+#include "hrx/LoomEnums.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "hrx/LoomTypes.h.inc"
+
+#define GET_OP_CLASSES
+#include "hrx/LoomOps.h.inc"
+
+namespace hrx::loom {
+
+/// The module attribute that maps configuration keys to the literals supplied for them.
+inline constexpr StringLiteral bindingsAttrName = "loom.bindings";
+
+/// On an `scf.for`, the factor that LLVM is to unroll it by.
+inline constexpr StringLiteral unrollAttrName = "loom.unroll";
+
+inline bool combinesFloats(Combiner kind) { return kind >= Combiner::AddF; }
+inline bool combinesFloats(AtomicKind kind) { return kind >= AtomicKind::XchgF; }
+
+size_t predicateArity(PredicateKind kind);
+
+/// Evaluates a predicate on constants. Gives nothing if an operand is not one.
+std::optional<bool> evaluatePredicate(PredicateKind kind, ArrayRef<Attribute> operands);
+
+/// A predicate as the user wrote it, with `name` for each operand that is not a constant.
+std::string spellPredicate(PredicateOp predicate, function_ref<std::string(Value)> name);
+
+/// The value of a scalar integer constant: signed, but 0 or 1 for i1.
+std::optional<int64_t> integerValue(Attribute constant);
+std::optional<int64_t> integerValue(Value value);
+
+/// 1 for a scalar.
+int64_t laneCount(Type type);
+
+/// `element`, or a vector of it, as `type` is a scalar or a vector.
+Type withElement(Type type, Type element);
+
+/// A lowered scalar or vector type in Loom's spelling.
+std::string spellType(Type type);
+
+} // namespace hrx::loom
