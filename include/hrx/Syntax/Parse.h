@@ -1,0 +1,19 @@
+// From Loom text to the `loom` dialect.
+#pragma once
+
+#include "hrx/Dialect/Loom.h"
+#include "hrx/Syntax/Source.h"
+
+namespace hrx {
+
+/// Appends the records of a program's files to `module`. A vector's size may depend on the
+/// configuration, so the module must have its `loom.bindings` already.
+LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module);
+
+/// A config value given as text: a literal or an encoding, or else the text itself.
+Attribute parseBinding(StringRef text, MLIRContext *context);
+
+/// The names of the ops that can be compiled, sorted.
+std::vector<std::string> supportedOps();
+
+} // namespace hrx

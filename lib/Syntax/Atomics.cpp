@@ -1,0 +1,194 @@
+// Atomic accesses, fences and barriers.
+#include "Views.h"
+
+namespace hrx {
+
+using loom::Ordering;
+
+static void demandAtomic(Parser &p, const Place &place, const LoomType &type, unsigned classes) {
+  place.demandAccessed(type);
+  p.demand(type.element->is(classes) && type.element->bits >= 8,
+           describeClasses(classes) + " of a byte or more", type);
+  p.demand(place.view.type.alignment == 0, "a view whose elements are aligned", place.view.type);
+}
+
+/// Reads an ordering that may not be one of `barred`.
+static Ordering orderingEntry(Parser &p, const Dictionary &options, StringRef key,
+                              ArrayRef<Ordering> barred = {}) {
+  auto ordering = options.keyword<Ordering>(key);
+  if (llvm::is_contained(barred, ordering))
+    p.fail(options.token(key), Diag::BadParameter, "'" + key + "' here",
+           "other than " + stringifyEnum(ordering));
+  return ordering;
+}
+
+/// A `view.` op is one atomic; a `vector.` op is one for each lane, at an offset of its own.
+static Place parseAtomicPlace(Parser &p, Operands &written) {
+  Place place(p);
+  written.push_back(place.view);
+  if (p.op->text.starts_with("vector.")) {
+    place.parseLaneOffsets();
+    written.push_back(*place.laneOffsets);
+  }
+  return place;
+}
+
+/// `<` kind [`,` `noftz`] `>` value `,` place [`,` mask [`,` otherwise]] dictionary `:` types
+static Operands parseUpdate(Parser &p) {
+  bool givesOld = p.op->text.contains(".rmw");
+  p.expect("<");
+  auto kind = p.keyword<loom::AtomicKind>("atomic kind");
+  // Subnormals are always kept.
+  if (p.accept(","))
+    p.expect("noftz");
+  p.expect(">");
+  Operand value = p.operand(), mask, otherwise;
+  p.expect(",");
+  Operands written{value};
+  Place place = parseAtomicPlace(p, written);
+  demandAtomic(p, place, value.type, loom::combinesFloats(kind) ? loom::Float : loom::Integer);
+  if (p.op->text.ends_with(".mask")) {
+    p.expect(",");
+    written.push_back(mask = p.operand(value.type.withElement("i1")));
+    if (givesOld) {
+      p.expect(",");
+      written.push_back(otherwise = p.operand(value.type));
+    }
+  }
+  Dictionary options(p, withCacheHints({"ordering", "scope"}));
+  Ordering ordering = orderingEntry(p, options, "ordering");
+  auto scope = options.keyword<loom::Scope>("scope");
+  p.annotation(written);
+  if (givesOld && p.accept("->"))
+    demandResult(p, p.type(), value.type);
+
+  SmallVector<Value> lanes = p.b.lanes(value.value);
+  for (auto [lane, operand] : llvm::enumerate(lanes)) {
+    auto update = [&] {
+      return p.b.make<loom::AtomicUpdateOp>(kind, operand, place.laneAddress(value.type, lane),
+                                            ordering, scope);
+    };
+    operand = !mask.value
+                  ? update()
+                  : p.b.guarded(p.b.lane(mask.value, lane),
+                                givesOld ? p.b.lane(otherwise.value, lane) : Value(), update);
+  }
+  return givesOld ? Operands{{p.b.fromLanes(value.value.getType(), lanes), value.type}}
+                  : Operands();
+}
+
+/// expected `,` value `,` place dictionary `:` types `->` type
+static Operands parseExchange(Parser &p) {
+  Operand expected = p.operand();
+  p.expect(",");
+  Operand value = p.operand(expected.type);
+  p.expect(",");
+  Operands written{value};
+  Place place = parseAtomicPlace(p, written);
+  demandAtomic(p, place, value.type, loom::FixedWidth);
+  Dictionary options(p, withCacheHints({"success_ordering", "failure_ordering", "scope"}));
+  Ordering success = orderingEntry(p, options, "success_ordering");
+  Ordering failure =
+      orderingEntry(p, options, "failure_ordering", {Ordering::Release, Ordering::AcqRel});
+  auto scope = options.keyword<loom::Scope>("scope");
+  demandResult(p, p.annotationTo(written), value.type);
+
+  Type bits = p.b.getIntegerType(value.type.element->bits);
+  int64_t lane = 0;
+  Value old = p.b.mapLanes(value.value.getType(), {expected.value, value.value}, [&](ValueRange x) {
+    Value seen = p.b.make<loom::AtomicExchangeOp>(
+        p.b.reinterpret(x[0], bits), p.b.reinterpret(x[1], bits),
+        place.laneAddress(value.type, lane++), success, scope, failure);
+    return p.b.reinterpret(seen, x[0].getType());
+  });
+  return {{old, value.type}};
+}
+
+static Operands parseAtomicLoad(Parser &p) {
+  Place place(p);
+  Dictionary options(p, withCacheHints({"ordering", "scope"}));
+  LoomType type = p.annotationTo(place.view);
+  demandAtomic(p, place, type, loom::FixedWidth);
+  Ordering ordering = orderingEntry(p, options, "ordering", {Ordering::Release, Ordering::AcqRel});
+  return {{p.b.make<loom::AtomicLoadOp>(type.lower(p.context), place.address(), ordering,
+                                        options.keyword<loom::Scope>("scope")),
+           type}};
+}
+
+static Operands parseAtomicStore(Parser &p) {
+  Operand value = p.operand();
+  p.expect(",");
+  Place place(p);
+  Dictionary options(p, withCacheHints({"ordering", "scope"}));
+  p.annotation({value, place.view});
+  demandAtomic(p, place, value.type, loom::FixedWidth);
+  Ordering ordering = orderingEntry(p, options, "ordering", {Ordering::Acquire, Ordering::AcqRel});
+  p.b.make<loom::AtomicStoreOp>(value.value, place.address(), ordering,
+                                options.keyword<loom::Scope>("scope"));
+  return {};
+}
+
+/// December: `scope` `(` scope `)` `ordering` `(` ordering `)`.  June: a dictionary of the two.
+static std::pair<Ordering, loom::Scope> parseSynchronization(Parser &p) {
+  if (p.at("{")) {
+    Dictionary options(p, {"ordering", "scope"});
+    return {options.keyword<Ordering>("ordering"), options.keyword<loom::Scope>("scope")};
+  }
+  auto clause = [&](StringRef name) -> const Token & {
+    p.expect(name);
+    p.expect("(");
+    const Token &word = p.expect(Token::Word);
+    p.expect(")");
+    return word;
+  };
+  auto scope = p.keyword<loom::Scope>(clause("scope"), "scope");
+  return {p.keyword<Ordering>(clause("ordering"), "ordering"), scope};
+}
+
+/// `<` space `>` synchronization
+static void parseBarrier(Parser &p) {
+  p.expect("<");
+  bool isGlobal = p.choose("space to order", {"workgroup", "global"}) == 1;
+  p.expect(">");
+  auto [ordering, scope] = parseSynchronization(p);
+  if (scope != loom::Scope::Subgroup && scope != loom::Scope::Workgroup)
+    p.fail(*p.op, Diag::BadParameter, "a barrier's scope", "subgroup or workgroup");
+  p.b.make<loom::BarrierOp>(isGlobal ? loom::MemorySpace::Global : loom::MemorySpace::Workgroup,
+                            ordering, scope);
+}
+
+void addAtomicOps(OpTable &table) {
+  for (StringRef name :
+       {"view.atomic.rmw", "view.atomic.reduce", "vector.atomic.rmw", "vector.atomic.reduce",
+        "vector.atomic.rmw.mask", "vector.atomic.reduce.mask"})
+    table[name] = parseUpdate;
+  table["view.atomic.cmpxchg"] = table["vector.atomic.cmpxchg"] = parseExchange;
+  table["view.atomic.load"] = parseAtomicLoad;
+  table["view.atomic.store"] = parseAtomicStore;
+
+  table["buffer.fence"] = [](Parser &p) {
+    auto [ordering, scope] = parseSynchronization(p);
+    p.b.make<loom::FenceOp>(ordering, scope);
+    return Operands();
+  };
+
+  table["kernel.barrier"] = [](Parser &p) {
+    parseBarrier(p);
+    return Operands();
+  };
+
+  // Only private work may lie between the halves of a split barrier, so the first can do it all.
+  static const LoomType phase{.kind = LoomType::Handle, .name = "kernel.barrier.phase"};
+  table["kernel.barrier.arrive"] = [](Parser &p) -> Operands {
+    parseBarrier(p);
+    p.expect("->");
+    p.expect(phase.name);
+    return {{p.b.integer(phase.lower(p.context), 0), phase}};
+  };
+  table["kernel.barrier.wait"] = [](Parser &p) {
+    p.annotation(p.operand(phase));
+    return Operands();
+  };
+}
+
+} // namespace hrx

@@ -1,0 +1,54 @@
+// Ops that name a record: calls, template applications and configuration reads.
+#include "Parser.h"
+
+namespace hrx {
+
+static void skipCallHints(Parser &p) {
+  while (llvm::is_contained({"pure", "hot", "cold", "inline", "noinline"}, p.peek().text))
+    p.next();
+}
+
+/// `(` value,* `)` hints `:` `(` type,* `)` [`->` `(` type,* `)`]
+template <typename Op> static Operands parseArguments(Parser &p, StringRef callee) {
+  Operands arguments;
+  p.list("(", ")", [&] { arguments.push_back(p.operand()); });
+  skipCallHints(p);
+  p.expect(":");
+  p.expect("(");
+  p.checkTypes(arguments);
+  p.expect(")");
+  LoomTypes types = p.resultTypes();
+  auto call = p.b.make<Op>(p.lower(types), callee, spellSignature(typesOf(arguments), types),
+                           valuesOf(arguments));
+  Operands results;
+  for (auto [value, type] : llvm::zip(call.getResults(), types))
+    results.push_back({value, type});
+  return results;
+}
+
+void addCallOps(OpTable &table) {
+  table["func.call"] = table["template.call"] = [](Parser &p) {
+    skipCallHints(p);
+    return parseArguments<loom::CallOp>(p, p.expect(Token::Symbol).name());
+  };
+
+  // June names a family by a bare word, December by a symbol.
+  table["func.apply"] = table["template.apply"] = [](Parser &p) {
+    p.expect("<");
+    StringRef family =
+        p.op->text == "func.apply" ? p.expect(Token::Word).text : p.expect(Token::Symbol).name();
+    p.expect(">");
+    return parseArguments<loom::ApplyOp>(p, family);
+  };
+
+  table["config.get"] = [](Parser &p) -> Operands {
+    StringRef key = p.expect(Token::Symbol).name();
+    p.expect(":");
+    LoomType type = p.type();
+    p.demand(type.kind == LoomType::Scalar || type.kind == LoomType::Encoding,
+             "a scalar or an encoding", type);
+    return {{p.b.make<loom::ConfigGetOp>(type.lower(p.context), key, type.str()), type}};
+  };
+}
+
+} // namespace hrx

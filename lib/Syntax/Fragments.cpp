@@ -1,0 +1,123 @@
+// Matrix fragments. What their payloads must be depends on the chip, so lowering checks that.
+#include "Views.h"
+
+namespace hrx {
+
+using loom::FragmentRole;
+
+/// `<` role `>`
+static FragmentRole parseRole(Parser &p) {
+  p.expect("<");
+  auto role = p.keyword<FragmentRole>("fragment role");
+  p.expect(">");
+  return role;
+}
+
+/// `shape` `[` rows `,` columns `]`
+static SmallVector<Value> parseShape(Parser &p) {
+  if (p.at("blocks") || p.peek(2).text == "blocks")
+    p.unsupported(p.peek(), "a fragment with 'blocks'");
+  p.expect("shape");
+  SmallVector<Value> shape = p.indices();
+  p.demandCount(shape.size(), 2, "sizes in its shape");
+  return shape;
+}
+
+static Operand parsePayload(Parser &p) {
+  Operand payload = p.operand();
+  demandVector(p, payload.type, loom::FixedWidth);
+  return payload;
+}
+
+/// role value shape [`using` dictionary] [`where` predicates] `:` type
+static Operands parseFragment(Parser &p) {
+  FragmentRole role = parseRole(p);
+  Operand payload = parsePayload(p);
+  SmallVector<Value> shape = parseShape(p);
+  Value schema;
+  if (p.accept("using")) {
+    Dictionary parameters(p, {"schema", "scale", "sparsity"});
+    for (StringRef key : {"scale", "sparsity"})
+      if (parameters.has(key))
+        p.unsupported(parameters.token(key), "a fragment with a '" + key + "'");
+    p.check(parameters.operand("schema"), {LoomType::Encoding});
+    schema = parameters.operand("schema").value;
+  }
+  if (p.accept("where"))
+    p.predicates();
+  p.annotation(payload);
+  return {
+      {p.b.make<loom::FragmentOp>(role, shape[0], shape[1], payload.value, schema), payload.type}};
+}
+
+/// place shape [hints]
+static std::pair<Place, SmallVector<Value>> parseTile(Parser &p) {
+  Place place(p);
+  const LoomType &view = place.view.type;
+  p.demand(view.rank() >= 2, "a view with rows and columns", view);
+  if (view.element->is(loom::Float8) || view.alignment != 0)
+    p.unsupported(*place.view.token, "a fragment in a view of " + view.str());
+  SmallVector<Value> shape = parseShape(p);
+  if (p.at("using"))
+    p.unsupported(p.peek(), "a fragment that is decoded as it is loaded");
+  Dictionary hints(p, withCacheHints());
+  return {place, shape};
+}
+
+static Operands parseLoad(Parser &p) {
+  FragmentRole role = parseRole(p);
+  auto [place, shape] = parseTile(p);
+  LoomType payload = p.annotationTo(place.view);
+  demandVector(p, payload, loom::FixedWidth);
+  return {{p.b.make<loom::FragmentLoadOp>(
+               payload.lower(p.context), role, shape[0], shape[1], place.address(),
+               place.strides.end()[-2], place.strides.back(), place.elementType().lower(p.context)),
+           payload}};
+}
+
+static Operands parseStore(Parser &p) {
+  FragmentRole role = parseRole(p);
+  Operand payload = parsePayload(p);
+  p.expect(",");
+  auto [place, shape] = parseTile(p);
+  p.annotation({payload, place.view});
+  p.b.make<loom::FragmentStoreOp>(role, shape[0], shape[1], payload.value, place.address(),
+                                  place.strides.end()[-2], place.strides.back(),
+                                  place.elementType().lower(p.context));
+  return {};
+}
+
+static Operands parseRepack(Parser &p) {
+  FragmentRole role = parseRole(p);
+  Operand payload = parsePayload(p);
+  SmallVector<Value> shape = parseShape(p);
+  LoomType result = p.annotationTo(payload);
+  demandVector(p, result, loom::FixedWidth);
+  return {{p.b.make<loom::FragmentRepackOp>(result.lower(p.context), role, shape[0], shape[1],
+                                            payload.value),
+           result}};
+}
+
+/// [`<saturate>`] value `,` value `,` value `:` types
+static Operands parseMma(Parser &p) {
+  bool saturate = p.accept("<");
+  if (saturate) {
+    p.expect("saturate");
+    p.expect(">");
+  }
+  Operands x = p.operands(3);
+  p.annotation(x);
+  for (const Operand &operand : x)
+    demandVector(p, operand.type, loom::FixedWidth);
+  return {{p.b.make<loom::MmaOp>(x[0].value, x[1].value, x[2].value, saturate), x[2].type}};
+}
+
+void addFragmentOps(OpTable &table) {
+  table["vector.fragment"] = parseFragment;
+  table["vector.fragment.load"] = parseLoad;
+  table["vector.fragment.store"] = parseStore;
+  table["vector.fragment.repack"] = parseRepack;
+  table["vector.mma"] = parseMma;
+}
+
+} // namespace hrx

@@ -1,0 +1,119 @@
+// Bit fields, and streams of them packed into lanes.
+#include "Shapes.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+namespace hrx {
+
+static unsigned bitsOf(Value value) { return getElementTypeOrSelf(value).getIntOrFloatBitWidth(); }
+
+/// The low `width` bits of each lane, zero- or sign-extended to `bits`.
+static Value extendField(Emitter &b, Value value, unsigned width, unsigned bits, bool isSigned) {
+  unsigned spare = bitsOf(value) - width;
+  value = isSigned ? b.shiftRight(b.shiftLeft(value, spare), spare, true)
+                   : b.mask(value, int64_t(llvm::maskTrailingOnes<uint64_t>(width)));
+  return b.resize(value, bits, isSigned);
+}
+
+static void demandIntegers(Parser &p, const LoomType &type) {
+  if (p.op->text.starts_with("vector."))
+    demandVector(p, type, loom::Integer);
+  else
+    p.demand(type.isScalar(loom::Integer), "an integer", type);
+}
+
+static std::pair<int64_t, int64_t> fieldPosition(const Dictionary &field, const LoomType &holder,
+                                                 const LoomType &value) {
+  int64_t bits = holder.element->bits;
+  int64_t offset = field.integer("offset", 0, bits - 1);
+  return {offset, field.integer("width", 1, std::min<int64_t>(bits - offset, value.element->bits))};
+}
+
+/// value dictionary `:` type `->` type
+static Operands parseExtractField(Parser &p) {
+  Operand source = p.operand();
+  Dictionary field(p, {"offset", "width"});
+  LoomType result = p.annotationTo(source);
+  demandIntegers(p, source.type);
+  demandIntegers(p, result);
+  demandResult(p, result, result.withShape(source.type.shape()));
+  auto [offset, width] = fieldPosition(field, source.type, result);
+  Value wide = p.b.resize(source.value, std::max(source.type.element->bits, result.element->bits));
+  return {{extendField(p.b, p.b.shiftRight(wide, offset), width, result.element->bits,
+                       p.op->text.ends_with("s")),
+           result}};
+}
+
+/// value `into` value dictionary `:` type `,` type
+static Operands parseInsertField(Parser &p) {
+  Operand value = p.operand();
+  p.expect("into");
+  Operand holder = p.operand();
+  Dictionary field(p, {"offset", "width"});
+  p.annotation({value, holder});
+  demandIntegers(p, holder.type);
+  demandIntegers(p, value.type);
+  p.check(value, value.type.withShape(holder.type.shape()));
+  auto [offset, width] = fieldPosition(field, holder.type, value.type);
+  Value placed =
+      p.b.shiftLeft(extendField(p.b, value.value, width, holder.type.element->bits, false), offset);
+  Value rest =
+      p.b.mask(holder.value, int64_t(~(llvm::maskTrailingOnes<uint64_t>(width) << offset)));
+  return {{p.b.make<arith::OrIOp>(rest, placed), holder.type}};
+}
+
+/// Bits [start, start + count) of a little-endian stream whose lanes each hold `laneBits`,
+/// with other bits above them.
+static Value readStream(Emitter &b, ArrayRef<Value> lanes, int64_t laneBits, int64_t start,
+                        int64_t count) {
+  unsigned working = std::max<int64_t>(count, bitsOf(lanes.front())) > 32 ? 64 : 32;
+  Value bits = b.shiftRight(b.resize(lanes[start / laneBits], working), start % laneBits);
+  for (int64_t lane = start / laneBits + 1; lane * laneBits < start + count; ++lane)
+    bits = b.make<arith::OrIOp>(
+        bits, b.shiftLeft(b.resize(lanes[lane], working), lane * laneBits - start));
+  return bits;
+}
+
+/// `<` width `>` value `:` type `->` type
+static Operands parseStream(Parser &p) {
+  bool packs = p.op->text == "vector.bitpack";
+  p.expect("<");
+  const Token &widthToken = p.peek();
+  int64_t width = p.integer();
+  p.expect(">");
+  Operand source = p.operand();
+  LoomType result = p.annotationTo(source);
+  demandIntegers(p, source.type);
+  demandIntegers(p, result);
+  const LoomType &fields = packs ? source.type : result, &packed = packs ? result : source.type;
+  if (width < 1 || width > fields.element->bits)
+    p.fail(widthToken, Diag::BadParameter, "the width", "from 1 to the bits of an unpacked lane");
+  int64_t total = packed.lanes() * packed.element->bits;
+  p.demand(fields.lanes() * width == total, "a result with as many bits as its operand", result);
+
+  Emitter &b = p.b;
+  Value stream = source.value;
+  if (packs)
+    stream = extendField(b, stream, width, bitsOf(stream), false);
+  else if (total % 32 == 0 && bitsOf(stream) < 32)
+    // One instruction then takes a field from a register.
+    stream = b.reinterpret(stream, VectorType::get(total / 32, b.getI32Type()));
+  SmallVector<Value> from = b.lanes(stream), to;
+  int64_t taken = packs ? result.element->bits : width;
+  for (int64_t lane : llvm::seq(result.lanes()))
+    to.push_back(
+        extendField(b, readStream(b, from, packs ? width : bitsOf(stream), lane * taken, taken),
+                    taken, result.element->bits, p.op->text == "vector.bitunpacks"));
+  return {{b.fromLanes(result.lower(p.context), to), result}};
+}
+
+void addPackingOps(OpTable &table) {
+  for (StringRef name : {"scalar.bitfield.extractu", "scalar.bitfield.extracts",
+                         "vector.bitfield.extractu", "vector.bitfield.extracts"})
+    table[name] = parseExtractField;
+  table["vector.bitfield.insert"] = parseInsertField;
+  for (StringRef name : {"vector.bitpack", "vector.bitunpacku", "vector.bitunpacks"})
+    table[name] = parseStream;
+}
+
+} // namespace hrx

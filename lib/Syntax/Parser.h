@@ -1,0 +1,177 @@
+// What the syntax of every op is built from: operands, types, dictionaries and regions.
+#pragma once
+
+#include "ConstantEvaluator.h"
+#include "LoomType.h"
+
+#include "hrx/Dialect/Emitter.h"
+#include "hrx/Syntax/TokenReader.h"
+
+namespace hrx {
+
+/// Abandons a record that uses something hrxc cannot compile. Only reaching it is an error.
+struct Unsupported {
+  Location location;
+  std::string feature;
+  bool outOfScope = false;
+  /// The read of a key with no value, if that is the cause.
+  Operation *unboundConfig = nullptr;
+};
+
+struct Operand {
+  Value value;
+  LoomType type;
+  /// Where it is used or, for a parameter, declared.
+  const Token *token = nullptr;
+};
+using Operands = SmallVector<Operand, 2>;
+
+SmallVector<Value> valuesOf(ArrayRef<Operand> operands);
+LoomTypes typesOf(ArrayRef<Operand> operands);
+
+class Parser;
+
+/// `{key = value, ...}`, where a value is an attribute or `%operand : type`.
+class Dictionary {
+public:
+  /// Reads one if it comes next. No `keys` allows any key.
+  Dictionary(Parser &parser, ArrayRef<StringRef> keys);
+
+  bool has(StringRef key) const { return find(key) != nullptr; }
+  /// The token at which a required entry's value starts.
+  const Token &token(StringRef key) const { return *require(key).start; }
+  Attribute attribute(StringRef key) const { return require(key).attribute; }
+  const Operand &operand(StringRef key) const;
+  int64_t integer(StringRef key, int64_t min, int64_t max) const;
+  template <typename Enum> Enum keyword(StringRef key) const {
+    return reader.keyword<Enum>(token(key), key);
+  }
+
+private:
+  struct Entry {
+    StringRef key;
+    const Token *start;
+    Attribute attribute;
+    Operand operand;
+  };
+  const Entry *find(StringRef key) const;
+  const Entry &require(StringRef key) const;
+
+  TokenReader &reader;
+  const Token &op;
+  SmallVector<Entry, 2> entries;
+};
+
+/// Parses what follows an op's name, builds it, and gives its results.
+using OpSyntax = std::function<Operands(Parser &)>;
+using OpTable = llvm::StringMap<OpSyntax>;
+
+const OpTable &opTable();
+void addCallOps(OpTable &table);
+void addCollectiveOps(OpTable &table);
+void addControlFlowOps(OpTable &table);
+void addConversionOps(OpTable &table);
+void addElementwiseOps(OpTable &table);
+void addEncodingOps(OpTable &table);
+void addFragmentOps(OpTable &table);
+void addAtomicOps(OpTable &table);
+void addBufferOps(OpTable &table);
+void addAccessOps(OpTable &table);
+void addPackingOps(OpTable &table);
+void addPredicateOps(OpTable &table);
+void addReductionOps(OpTable &table);
+void addVectorOps(OpTable &table);
+
+/// The names of top-level records and of terminators, which `opTable` does not hold.
+ArrayRef<StringRef> recordNames();
+ArrayRef<StringRef> terminatorNames();
+
+class Parser : public TokenReader {
+public:
+  Parser(const Source &source, MLIRContext *context, const ConstantEvaluator &constants)
+      : TokenReader(source, context), constants(constants), b(UnknownLoc::get(context), context) {}
+
+  const ConstantEvaluator &constants;
+  /// Builds at the current op's location.
+  Emitter b;
+  /// The name of the op being parsed.
+  const Token *op = nullptr;
+
+  // Values (Parser.cpp)
+  Operand operand();
+  Operand operand(const LoomType &type);
+  Operands operands();
+  Operands operands(size_t count);
+  /// `[` (value | integer),* `]`, each an index.
+  SmallVector<Value> indices();
+  Operand lookup(const Token &name);
+  void define(Operand operand);
+  /// Makes a defined name stand for another value from here on.
+  void rebind(const Token &name, Value value);
+
+  /// Names defined while it lives are forgotten afterwards.
+  class Scope {
+  public:
+    explicit Scope(Parser &parser) : parser(parser) { parser.scopes.emplace_back(); }
+    Scope(const Scope &) = delete;
+    ~Scope() { parser.scopes.pop_back(); }
+
+  private:
+    Parser &parser;
+  };
+
+  // Regions (Parser.cpp)
+  /// Adds an argument to `block` for each of `parameters`, and defines its name.
+  void defineArguments(Block &block, MutableArrayRef<Operand> parameters);
+  /// `{` statement* [terminator] `}`, appended to `block`. Gives the terminator's operands,
+  /// or nothing after an error in it.
+  std::optional<SmallVector<Value>> region(Block &block, StringRef terminator,
+                                           ArrayRef<LoomType> yields);
+  /// Moves from the start of a statement or record to the start of the next.
+  void skipStatement();
+  void skipLocation();
+  [[noreturn]] void failUnknownOp(const Token &name);
+  [[noreturn]] void unsupported(const Token &token, const Twine &feature);
+
+  // Types (Types.cpp)
+  LoomType type();
+  LoomTypes types();
+  /// [`->` `(` type,* `)`]
+  LoomTypes resultTypes();
+  /// `(` (value `:` type),* `)`, without values yet.
+  Operands parameters();
+  SmallVector<Type> lower(ArrayRef<LoomType> types);
+  /// Looks up the values that a view's type names.
+  void resolve(LoomType &type);
+  void check(const Operand &operand, const LoomType &type);
+  /// Reads the operands' types, separated by commas, and checks them.
+  void checkTypes(ArrayRef<Operand> operands);
+  /// `:` and then `checkTypes`.
+  void annotation(ArrayRef<Operand> operands);
+  /// `annotation`, `->` and a type.
+  LoomType annotationTo(ArrayRef<Operand> operands);
+  /// Fails, saying that the op `needs` something other than `found`.
+  void demand(bool suits, const Twine &needs, const LoomType &found);
+  void demandCount(size_t found, size_t needed, StringRef what);
+
+  // Predicates (Predicates.cpp)
+  /// `[` predicate,* `]`, as one i1 value each.
+  SmallVector<Value> predicates();
+  /// [`where` predicates]: requires them, and rebinds `parameters` to values that carry them.
+  void whereClause(ArrayRef<Operand> parameters);
+
+private:
+  void statement();
+  SmallVector<Value> terminatorOperands(ArrayRef<LoomType> yields);
+  void staticLayout(LoomType &view);
+
+  SmallVector<llvm::DenseMap<StringRef, Operand>> scopes;
+};
+
+/// "an integer or float", for messages.
+std::string describeClasses(unsigned classes);
+
+/// flags ::= word (`|` word)*
+arith::FastMathFlags parseFastMathFlags(Parser &p);
+
+} // namespace hrx

@@ -1,0 +1,113 @@
+// Finds and fills `@NAME@`.
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/Limits.h"
+#include "hrx/Syntax/Source.h"
+
+namespace hrx {
+
+static bool isNameCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+bool isPlaceholderName(StringRef name) {
+  return !name.empty() && !llvm::isDigit(name.front()) && llvm::all_of(name, isNameCharacter);
+}
+
+/// How many names `text`, which starts with `@`, chains together as `@a@b@c@`.
+static size_t chainedNames(StringRef text) {
+  for (size_t count = 0;; ++count) {
+    StringRef name = text.drop_front().take_while(isNameCharacter);
+    text = text.drop_front(name.size() + 1);
+    if (!isPlaceholderName(name) || !text.starts_with("@"))
+      return count;
+  }
+}
+
+namespace {
+class Expander {
+public:
+  explicit Expander(Placeholders &placeholders) : placeholders(placeholders) {}
+
+  /// Fails only where going on would be pointless.
+  LogicalResult expand(StringRef text, Origin origin) {
+    size_t copied = 0;
+    auto advance = [&](size_t end) {
+      StringRef passed = text.slice(copied, end);
+      size_t lines = passed.count('\n');
+      origin.line += lines;
+      origin.column = lines ? passed.size() - passed.rfind('\n') : origin.column + passed.size();
+      copied = end;
+    };
+
+    bool inString = false;
+    for (size_t at = 0; at < text.size(); ++at) {
+      char c = text[at];
+      if (c == '"' || c == '\n') {
+        inString = c == '"' && !inString;
+      } else if (c == '\\' && inString) {
+        ++at;
+      } else if (!inString && text.substr(at).starts_with("//")) {
+        at = std::min(text.find_first_of("\r\n", at), text.size()) - 1;
+      } else if (c == '@') {
+        // Placeholders use `@` in pairs, so an odd one out is a symbol's sigil: `@conv@N@`.
+        size_t names = chainedNames(text.substr(at));
+        if (names % 2 == 0)
+          continue;
+        for (size_t pair = 0; pair <= names / 2; ++pair) {
+          size_t open = text.find('@', pair == 0 ? at : at + 1);
+          at = text.find('@', open + 1);
+          source.append(text.slice(copied, open), origin);
+          advance(open);
+          if (failed(fill(text.slice(open + 1, at), origin)))
+            return failure();
+          advance(at + 1);
+        }
+      }
+    }
+    source.append(text.substr(copied), origin);
+    // Each piece counts too, so that a tree of empty placeholders is refused as well.
+    if (int64_t(source.text().size()) + pieceCost * ++pieces > limits::sourceBytes)
+      return report(origin.site ? Location(origin.site) : FileLineColLoc::get(origin.buffer, 1, 1),
+                    Diag::LimitExceeded, "the source's size in bytes", limits::sourceBytes);
+    return success();
+  }
+
+  Source source;
+  llvm::StringSet<> unfilled;
+
+private:
+  LogicalResult fill(StringRef name, const Origin &at) {
+    auto value = placeholders.values.find(std::string_view(name));
+    if (value == placeholders.values.end()) {
+      if (unfilled.insert(name).second)
+        report(at.location(), Diag::UnfilledPlaceholder, name);
+      return success();
+    }
+    if (llvm::is_contained(active, name))
+      return report(at.location(), Diag::CircularPlaceholder, name);
+    if (int64_t(active.size()) >= limits::nesting)
+      return report(at.location(), Diag::LimitExceeded, "the nesting of placeholders",
+                    limits::nesting);
+    placeholders.used.insert(name);
+    active.push_back(name);
+    LogicalResult result =
+        expand(value->second, {.buffer = StringAttr::get(at.buffer.getContext(), "@" + name + "@"),
+                               .site = at.site ? at.site : LocationAttr(at.location())});
+    active.pop_back();
+    return result;
+  }
+
+  static constexpr int64_t pieceCost = 16;
+  Placeholders &placeholders;
+  SmallVector<StringRef> active;
+  int64_t pieces = 0;
+};
+} // namespace
+
+FailureOr<Source> expandPlaceholders(StringRef text, StringAttr fileName,
+                                     Placeholders &placeholders) {
+  Expander expander(placeholders);
+  if (failed(expander.expand(text, {.buffer = fileName})) || !expander.unfilled.empty())
+    return failure();
+  return std::move(expander.source);
+}
+
+} // namespace hrx

@@ -1,0 +1,109 @@
+// Predicate lists, and the ops that promise or test them.
+#include "Parser.h"
+
+namespace hrx {
+
+using loom::PredicateKind;
+
+static PredicateKind parsePredicateKind(Parser &p) {
+  const Token &name = p.expect(Token::Word);
+  auto june = llvm::StringSwitch<std::optional<PredicateKind>>(name.text)
+                  .Case("mul", PredicateKind::MultipleOf)
+                  .Case("pow2", PredicateKind::PowerOfTwo)
+                  .Case("min", PredicateKind::Ge)
+                  .Case("max", PredicateKind::Le)
+                  .Default(std::nullopt);
+  return june ? *june : p.keyword<PredicateKind>(name, "predicate");
+}
+
+/// predicate ::= name `(` (value | literal),+ `)`
+static Value parsePredicate(Parser &p) {
+  const Token &name = p.peek();
+  PredicateKind kind = parsePredicateKind(p);
+  bool integersOnly = kind == PredicateKind::MultipleOf || kind == PredicateKind::PowerOfTwo;
+  // The first operand decides whether this compares floats or integers.
+  const loom::ScalarType *domain = loom::ScalarType::named("i64");
+  SmallVector<Value> values;
+  p.list("(", ")", [&] {
+    const Token &token = p.peek();
+    if (!p.at(Token::Value)) {
+      TypedAttr constant = domain->constant(p.literal());
+      if (!constant)
+        p.fail(token, Diag::BadLiteral, token.text, domain->name, "");
+      values.push_back(p.b.make<arith::ConstantOp>(constant));
+      return;
+    }
+    Operand operand = p.operand();
+    if (values.empty() && !integersOnly && operand.type.isScalar(loom::Float))
+      domain = operand.type.element;
+    unsigned classes = domain->is(loom::Float) ? loom::Float : loom::Integer | loom::Address;
+    if (!operand.type.isScalar(classes))
+      p.fail(token, Diag::UnsuitableType, name.text, describeClasses(classes), operand.type.str());
+    values.push_back(operand.value);
+  });
+  if (values.size() != loom::predicateArity(kind))
+    p.fail(name, Diag::WrongCount, name.text, loom::predicateArity(kind), "arguments",
+           values.size());
+  return loom::PredicateOp::create(p.b, p.locate(name), kind, values);
+}
+
+SmallVector<Value> Parser::predicates() {
+  SmallVector<Value> conditions;
+  list("[", "]", [&] { conditions.push_back(parsePredicate(*this)); });
+  return conditions;
+}
+
+static ValueRange promise(Emitter &b, ValueRange values, ValueRange conditions) {
+  return b.make<loom::AssumeOp>(values.getTypes(), values, conditions).getResults();
+}
+
+void Parser::whereClause(ArrayRef<Operand> parameters) {
+  if (!accept("where"))
+    return;
+  SmallVector<Value> conditions = predicates();
+  for (Value condition : conditions)
+    loom::RequireOp::create(b, condition.getLoc(), condition);
+  Operands scalars;
+  llvm::copy_if(parameters, std::back_inserter(scalars),
+                [](const Operand &parameter) { return parameter.type.kind == LoomType::Scalar; });
+  for (auto [scalar, promised] : llvm::zip(scalars, promise(b, valuesOf(scalars), conditions)))
+    rebind(*scalar.token, promised);
+}
+
+/// value,+ predicates `:` type,+
+static OpSyntax predicatedOp(unsigned classes, bool isTested, bool hasResults) {
+  return [=](Parser &p) {
+    Operands values = p.operands();
+    SmallVector<Value> conditions = p.predicates();
+    p.annotation(values);
+    for (const Operand &value : values)
+      p.demand(value.type.isScalar(classes), describeClasses(classes), value.type);
+    if (isTested)
+      for (Value condition : conditions)
+        p.b.make<loom::AssertOp>(condition);
+    if (!hasResults)
+      return Operands();
+    for (auto [value, promised] : llvm::zip(values, promise(p.b, valuesOf(values), conditions)))
+      value.value = promised;
+    return values;
+  };
+}
+
+void addPredicateOps(OpTable &table) {
+  table["index.assume"] = predicatedOp(loom::Address, false, true);
+  table["scalar.assume"] = predicatedOp(loom::FixedWidth, false, true);
+  table["sanitizer.assert.value"] = predicatedOp(loom::AnyScalar, true, true);
+  table["sanitizer.assert.op"] = predicatedOp(loom::AnyScalar, true, false);
+
+  // value [string] `:` `i1`
+  table["kernel.assert"] = [](Parser &p) {
+    Operand condition = p.operand(LoomType::scalar("i1"));
+    if (p.at(Token::String))
+      p.string();
+    p.annotation(condition);
+    p.b.make<loom::AssertOp>(condition.value);
+    return Operands();
+  };
+}
+
+} // namespace hrx

@@ -1,0 +1,140 @@
+// Reductions and dot products within one work-item.
+#include "Shapes.h"
+
+namespace hrx {
+
+/// `<` kind [`,` flags] `>` value `,` value [`axes` integer-list] `:` type `,` type
+static Operands parseReduce(Parser &p) {
+  p.expect("<");
+  auto kind = p.keyword<loom::Combiner>("combining kind");
+  arith::FastMathFlags flags = p.accept(",") ? parseFastMathFlags(p) : arith::FastMathFlags::none;
+  p.expect(">");
+  Operands operands = p.operands(2);
+  const Operand &source = operands[0], &initial = operands[1];
+  demandVector(p, source.type);
+  demandCombines(p, kind, source.type);
+
+  Coordinates shape = source.type.shape();
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
+  if (p.op->text == "vector.reduce.axes") {
+    p.expect("axes");
+    axes = p.integerList();
+    if (axes.empty() || llvm::adjacent_find(axes, std::greater_equal<>()) != axes.end() ||
+        axes.front() < 0 || axes.back() >= int64_t(shape.size()))
+      p.fail(*p.op, Diag::BadParameter, "the list of axes", "some of the operand's, ascending");
+  }
+  p.annotation(operands);
+  auto withoutAxes = [&](Coordinates coordinates) {
+    for (int64_t axis : llvm::reverse(axes))
+      coordinates.erase(coordinates.begin() + axis);
+    return coordinates;
+  };
+  Coordinates kept = withoutAxes(shape);
+  p.check(initial, source.type.withShape(kept));
+
+  SmallVector<Value> totals = p.b.lanes(initial.value);
+  for (auto [coordinates, lane] : llvm::zip(allCoordinates(shape), p.b.lanes(source.value))) {
+    Value &total = totals[flatPosition(withoutAxes(coordinates), kept)];
+    total = p.b.combine(kind, total, lane, flags);
+  }
+  return {{p.b.fromLanes(initial.value.getType(), totals), initial.type}};
+}
+
+/// [`<` flags `>`] value `,` value `,` value `:` type `,` type `,` type
+static Operands parseFloatDot(Parser &p) {
+  arith::FastMathFlags flags{};
+  if (p.accept("<")) {
+    flags = parseFastMathFlags(p);
+    p.expect(">");
+  }
+  Operands x = p.operands(3);
+  p.annotation(x);
+  demandVector(p, x[0].type, loom::Float);
+  p.check(x[1], x[0].type);
+  p.check(x[2], x[0].type.withShape({}));
+  Value total = x[2].value;
+  for (auto [left, right] : llvm::zip(p.b.lanes(x[0].value), p.b.lanes(x[1].value)))
+    total = p.b.make<math::FmaOp>(left, right, total, flags);
+  return {{total, x[2].type}};
+}
+
+/// Checks a dot product whose sums each take `group` lanes, along the last axis, of both inputs.
+static void demandGroups(Parser &p, ArrayRef<Operand> x, int64_t group, StringRef sum) {
+  p.check(x[1], x[0].type);
+  Coordinates shape = x[0].type.shape();
+  p.demand(shape.back() % group == 0, "a last axis that is a multiple of " + Twine(group),
+           x[0].type);
+  shape.back() /= group;
+  p.check(x[2], x[0].type.withShape(shape).withElement(sum));
+}
+
+static Operands parsePairDot(Parser &p) {
+  Operands x = p.operands(3);
+  p.annotation(x);
+  p.demand(x[0].type.isVector(loom::Float) && x[0].type.element->bits == 16,
+           "an f16 or bf16 vector", x[0].type);
+  demandGroups(p, x, 2, "f32");
+  SmallVector<Value> sums = p.b.lanes(x[2].value);
+  for (auto [pair, sum] : llvm::enumerate(sums))
+    sum = p.b.make<loom::FloatDotOp>(p.b.slice(x[0].value, 2 * pair, 2),
+                                     p.b.slice(x[1].value, 2 * pair, 2), sum);
+  return {{p.b.fromLanes(x[2].value.getType(), sums), x[2].type}};
+}
+
+/// `<` signs `>` value `,` value `,` value `:` types, where the signs name the left operand first.
+static OpSyntax integerDot(unsigned bits) {
+  return [=](Parser &p) -> Operands {
+    p.expect("<");
+    size_t signs = bits == 8 ? p.choose("kind", {"u8u8", "u8s8", "s8u8", "s8s8"})
+                             : p.choose("kind", {"u4u4", "u4s4", "s4u4", "s4s4"});
+    p.expect(">");
+    Operands x = p.operands(3);
+    p.annotation(ArrayRef(x).take_front(bits == 8 ? 3 : 1));
+    demandVector(p, x[0].type);
+    p.check(x[0], x[0].type.withElement(bits == 8 ? "i8" : "i32"));
+    demandGroups(p, x, bits == 8 ? 4 : 1, "i32");
+    Type words = x[2].value.getType();
+    Value sums = p.b.mapLanes(
+        words, {p.b.reinterpret(x[0].value, words), p.b.reinterpret(x[1].value, words), x[2].value},
+        [&](ValueRange lane) {
+          return p.b.make<loom::IntegerDotOp>(lane[0], lane[1], lane[2], bits, (signs & 2) != 0,
+                                              (signs & 1) != 0);
+        });
+    return {{sums, x[2].type}};
+  };
+}
+
+/// value `,` value dictionary `:` type `,` type `->` type
+static Operands parseQuantize(Parser &p) {
+  Operands x = p.operands(2);
+  Dictionary options(p, {"nan", "tie"});
+  bool nanIsLast = p.choose(options.token("nan"), "NaN rule", {"zero", "max"}) == 1;
+  bool tiesGoUp = p.choose(options.token("tie"), "tie rule", {"lower", "upper"}) == 1;
+  LoomType result = p.annotationTo(x);
+  demandVector(p, x[0].type, loom::Float);
+  p.check(x[1], x[0].type.withShape(x[1].type.lanes()));
+  demandVector(p, result, loom::Integer);
+  demandResult(p, result, result.withShape(x[0].type.shape()));
+
+  using Predicate = arith::CmpFPredicate;
+  Predicate passes = nanIsLast ? (tiesGoUp ? Predicate::UGE : Predicate::UGT)
+                               : (tiesGoUp ? Predicate::OGE : Predicate::OGT);
+  Value bins = p.b.integer(result.lower(p.context), 0);
+  for (Value threshold : p.b.lanes(x[1].value)) {
+    Value passed =
+        p.b.make<arith::CmpFOp>(passes, x[0].value, p.b.splat(threshold, x[0].value.getType()));
+    bins = p.b.add(bins, p.b.resize(passed, result.element->bits));
+  }
+  return {{bins, result}};
+}
+
+void addReductionOps(OpTable &table) {
+  table["vector.reduce"] = table["vector.reduce.axes"] = parseReduce;
+  table["vector.dotf"] = parseFloatDot;
+  table["vector.dot2f"] = parsePairDot;
+  table["vector.dot4i"] = integerDot(8);
+  table["vector.dot8i4"] = integerDot(4);
+  table["vector.table.quantize"] = parseQuantize;
+}
+
+} // namespace hrx

@@ -1,0 +1,213 @@
+// Reading and checking types.
+#include "Parser.h"
+
+#include "hrx/Dialect/Encodings.h"
+#include "hrx/Dialect/Limits.h"
+
+namespace hrx {
+
+static constexpr StringRef handleTypes[] = {"kernel.async.token", "kernel.async.group",
+                                            "kernel.barrier.phase"};
+static constexpr StringRef hostTypes[] = {"tensor", "tile", "pool", "group", "reg", "ref"};
+
+std::string describeClasses(unsigned classes) {
+  SmallVector<StringRef> names;
+  if (classes & loom::Integer)
+    names.push_back("integer");
+  if (classes & loom::Float)
+    names.push_back(classes & loom::Float8 ? "float" : "float of 16 bits or more");
+  if (classes & loom::Index)
+    names.push_back("index");
+  if (classes & loom::Offset)
+    names.push_back("offset");
+  return (names.front().starts_with("f") ? "a " : "an ") + llvm::join(names, " or ");
+}
+
+static const loom::ScalarType *parseScalarType(Parser &p) {
+  if (!p.at(Token::Word))
+    p.failExpected("a type");
+  const Token &name = p.next();
+  if (const loom::ScalarType *type = loom::ScalarType::named(name.text))
+    return type;
+  if (llvm::is_contained(hostTypes, name.text) || name.text.contains('.'))
+    throw Unsupported{p.locate(name), "the type '" + name.text.str() + "'", true};
+  p.fail(name, Diag::UnknownWord, "type", name.text,
+         suggestion(name.text, {"index", "offset", "buffer", "vector", "view", "bf16", "encoding",
+                                "f8E4M3", "f8E5M2"}));
+}
+
+static void fixVectorShape(Parser &p, const Token &start, LoomType &vector) {
+  if (vector.extents.empty())
+    p.fail(start, Diag::BadParameter, "a vector's rank", "at least 1");
+  int64_t lanes = 1;
+  for (Extent &extent : vector.extents) {
+    if (extent.name) {
+      Operand size = p.lookup(*extent.name);
+      p.check(size, LoomType::scalar("index"));
+      ConstantEvaluator::Outcome outcome = p.constants.evaluate(size.value);
+      if (!outcome.value)
+        throw Unsupported{p.locate(*extent.name),
+                          "a vector whose size depends on more than constants and config values",
+                          false, outcome.unboundConfig};
+      extent = {*outcome.value};
+    }
+    if (extent.size <= 0)
+      p.unsupported(start, "a vector without lanes");
+    if (llvm::MulOverflow(lanes, extent.size, lanes) || lanes > limits::vectorLanes)
+      p.fail(start, Diag::LimitExceeded, "the number of lanes in this vector", limits::vectorLanes);
+  }
+}
+
+void Parser::staticLayout(LoomType &view) {
+  const Token &start = peek();
+  std::optional<SmallVector<int64_t>> strides = loom::layoutStrides(encoding());
+  if (!strides)
+    unsupported(start, "a view whose encoding is not a dense or strided layout");
+  if (!strides->empty() && strides->size() != view.rank())
+    fail(start, Diag::LayoutRank, view.rank(), strides->size());
+  view.strides = std::move(*strides);
+}
+
+/// type ::= scalar | `buffer` | `encoding` [`<` role `>`] | handle
+///        | `vector` `<` dimensions scalar `>`
+///        | `view` `<` dimensions scalar [`,` layout] [`,` `align` `(` integer `)`] `>`
+LoomType Parser::type() {
+  const Token &start = peek();
+  if (accept("buffer"))
+    return LoomType::buffer();
+  if (accept("encoding")) {
+    if (accept("<")) {
+      choose("kind of encoding", {"layout", "schema", "storage", "transform"});
+      expect(">");
+    }
+    return {LoomType::Encoding};
+  }
+  if (llvm::is_contained(handleTypes, start.text))
+    return {.kind = LoomType::Handle, .name = next().text};
+  if (!at("vector") && !at("view"))
+    return LoomType::scalar(parseScalarType(*this));
+
+  LoomType type{next().text == "view" ? LoomType::View : LoomType::Vector};
+  expect("<");
+  while (at(Token::Integer) || at("[")) {
+    if (accept("[")) {
+      type.extents.push_back({.name = &expect(Token::Value)});
+      expect("]");
+    } else {
+      type.extents.push_back({integer()});
+    }
+    if (int64_t(type.rank()) > limits::viewRank)
+      fail(start, Diag::LimitExceeded, "this type's rank", limits::viewRank);
+  }
+  type.element = parseScalarType(*this);
+  if (type.kind == LoomType::Vector)
+    fixVectorShape(*this, start, type);
+  else if (type.element->is(loom::Address))
+    unsupported(start, "a view of index or offset elements");
+
+  while (type.kind == LoomType::View && accept(",")) {
+    if (accept("align")) {
+      expect("(");
+      const Token &number = peek();
+      int64_t alignment = integer();
+      if (!llvm::isPowerOf2_64(alignment) || uint64_t(alignment) > type.element->bytes())
+        fail(number, Diag::BadParameter, "a view's alignment",
+             "a power of two, at most its element's size");
+      type.alignment = alignment == type.element->bytes() ? 0 : alignment;
+      expect(")");
+    } else if (at(Token::Value)) {
+      type.layoutName = &next();
+    } else {
+      staticLayout(type);
+    }
+  }
+  expect(">");
+  return type;
+}
+
+LoomTypes Parser::types() {
+  LoomTypes result;
+  list([&] { result.push_back(type()); });
+  return result;
+}
+
+LoomTypes Parser::resultTypes() {
+  LoomTypes result;
+  if (accept("->"))
+    list("(", ")", [&] {
+      if (at(Token::Value) && peek(1).text == "as")
+        unsupported(peek(), "a tied result");
+      if (at(Token::Value)) {
+        next();
+        expect(":");
+      }
+      result.push_back(type());
+    });
+  return result;
+}
+
+Operands Parser::parameters() {
+  Operands result;
+  list("(", ")", [&] {
+    const Token &name = expect(Token::Value);
+    expect(":");
+    result.push_back({{}, type(), &name});
+  });
+  return result;
+}
+
+SmallVector<Type> Parser::lower(ArrayRef<LoomType> types) {
+  return llvm::map_to_vector(types, [&](const LoomType &type) { return type.lower(context); });
+}
+
+void Parser::resolve(LoomType &type) {
+  for (Extent &extent : type.extents)
+    if (extent.name && !extent.value) {
+      Operand size = lookup(*extent.name);
+      check(size, LoomType::scalar("index"));
+      extent.value = size.value;
+    }
+  if (type.layoutName && !type.layout) {
+    Operand layout = lookup(*type.layoutName);
+    check(layout, {LoomType::Encoding});
+    type.layout = layout.value;
+  }
+}
+
+void Parser::check(const Operand &operand, const LoomType &type) {
+  if (operand.type != type)
+    fail(*operand.token, Diag::TypeMismatch, operand.token->name(), operand.type.str(), type.str());
+}
+
+void Parser::checkTypes(ArrayRef<Operand> operands) {
+  for (const Operand &operand : operands) {
+    if (&operand != operands.begin())
+      expect(",");
+    LoomType written = type();
+    resolve(written);
+    check(operand, written);
+  }
+}
+
+void Parser::annotation(ArrayRef<Operand> operands) {
+  expect(":");
+  checkTypes(operands);
+}
+
+LoomType Parser::annotationTo(ArrayRef<Operand> operands) {
+  annotation(operands);
+  expect("->");
+  return type();
+}
+
+void Parser::demand(bool suits, const Twine &needs, const LoomType &found) {
+  if (!suits)
+    fail(*op, Diag::UnsuitableType, op->text, needs.str(), found.str());
+}
+
+void Parser::demandCount(size_t found, size_t needed, StringRef what) {
+  if (found != needed)
+    fail(*op, Diag::WrongCount, op->text, needed, what, found);
+}
+
+} // namespace hrx

@@ -1,0 +1,235 @@
+// Buffers, and the views that are laid over them.
+#include "Views.h"
+
+namespace hrx {
+
+Place::Place(Parser &p) : view(p.operand()), p(p) {
+  const LoomType &type = view.type;
+  p.demand(type.kind == LoomType::View, "a view", type);
+  indices = p.indices();
+  p.demandCount(indices.size(), type.rank(), type.rank() == 1 ? "index" : "indices");
+  for (const Extent &extent : type.extents)
+    extents.push_back(extent.name ? extent.value : p.b.i64(extent.size));
+
+  strides.resize(type.rank());
+  Value dense = p.b.i64(1);
+  for (size_t axis : llvm::reverse(llvm::seq(type.rank()))) {
+    if (type.layout)
+      strides[axis] = p.b.make<loom::LayoutStrideOp>(type.layout, dense, axis, type.rank());
+    else
+      strides[axis] = type.strides.empty() ? dense : p.b.i64(type.strides[axis]);
+    if (axis != 0)
+      dense = p.b.mul(dense, extents[axis]);
+  }
+}
+
+void Place::parseLaneOffsets() {
+  p.expect("[");
+  laneOffsets = p.operand();
+  p.expect("]");
+  demandVector(p, laneOffsets->type, loom::Integer | loom::Index);
+}
+
+Value Place::address(ArrayRef<Value> offsets) const {
+  SmallVector<Value> moved = indices;
+  for (auto [index, offset] : llvm::zip(llvm::reverse(moved), llvm::reverse(offsets)))
+    index = p.b.add(index, offset);
+  return p.b.make<loom::ElementOp>(view.value, moved, extents, strides, view.type.element->bytes());
+}
+
+Value Place::laneAddress(const LoomType &vector, int64_t lane) const {
+  if (laneOffsets)
+    return address(p.b.resize(p.b.lane(laneOffsets->value, lane), 64, /*isSigned=*/true));
+  if (vector.kind == LoomType::Scalar)
+    return address();
+  return address(llvm::map_to_vector(delinearize(lane, computeStrides(vector.shape())),
+                                     [&](int64_t offset) { return p.b.i64(offset); }));
+}
+
+void Place::demandAccessed(const LoomType &type) const {
+  StringRef element = view.type.element->name;
+  if (!p.op->text.starts_with("vector."))
+    return p.demand(type == elementType(), "the view's element type, " + element, type);
+  p.demand(type.kind == LoomType::Vector && type.element == view.type.element,
+           "a vector of the view's element type, " + element, type);
+  p.demand((laneOffsets ? 1 : type.rank()) <= view.type.rank(), "no more axes than its view has",
+           type);
+  if (laneOffsets)
+    p.check(*laneOffsets, laneOffsets->type.withShape(type.shape()));
+}
+
+unsigned Place::alignment() const {
+  return view.type.alignment ? view.type.alignment : view.type.element->bytes();
+}
+
+SmallVector<StringRef> withCacheHints(ArrayRef<StringRef> own) {
+  SmallVector<StringRef> keys(own);
+  keys.append({"cache_scope", "cache_temporal"});
+  return keys;
+}
+
+static int64_t checkAlignment(Parser &p, const Token &token, int64_t alignment) {
+  if (alignment <= 0 || !llvm::isPowerOf2_64(alignment) || alignment > (1 << 30))
+    p.fail(token, Diag::BadParameter, "an alignment", "a power of two");
+  return alignment;
+}
+
+/// `align` `(` integer `)`
+static int64_t parseAlignment(Parser &p) {
+  p.expect("align");
+  p.expect("(");
+  const Token &token = p.peek();
+  int64_t alignment = checkAlignment(p, token, p.integer());
+  p.expect(")");
+  return alignment;
+}
+
+static int64_t alignmentEntry(Parser &p, const Dictionary &options, StringRef key) {
+  return checkAlignment(p, options.token(key),
+                        loom::integerValue(options.attribute(key)).value_or(0));
+}
+
+/// December: `<` space `>` alignment value `:` `buffer`.  June: value dictionary `:` `buffer`.
+static Operands parseAlloca(Parser &p) {
+  const Token *space = nullptr;
+  int64_t alignment = 0;
+  if (p.accept("<")) {
+    space = &p.expect(Token::Word);
+    p.expect(">");
+    alignment = parseAlignment(p);
+  }
+  Operand bytes = p.operand(LoomType::scalar("offset"));
+  if (!space) {
+    Dictionary options(p, {"base_alignment", "memory_space"});
+    space = &options.token("memory_space");
+    alignment = alignmentEntry(p, options, "base_alignment");
+  }
+  bool isPrivate = p.choose(*space, "space to allocate in", {"workgroup", "private"}) == 1;
+  p.expect(":");
+  p.expect("buffer");
+  return {{p.b.make<loom::AllocaOp>(isPrivate ? loom::MemorySpace::Private
+                                              : loom::MemorySpace::Workgroup,
+                                    bytes.value, alignment),
+           LoomType::buffer()}};
+}
+
+/// value,+ [dictionary] `:` `buffer`,+
+static Operands parseBufferPromise(Parser &p) {
+  bool noalias = p.op->text == "buffer.assume.noalias";
+  Operands buffers = p.operands();
+  int64_t alignment =
+      noalias ? 1 : alignmentEntry(p, Dictionary(p, {"minimum_alignment"}), "minimum_alignment");
+  p.annotation(buffers);
+  for (Operand &buffer : buffers) {
+    p.check(buffer, LoomType::buffer());
+    buffer.value = p.b.make<loom::BufferAssumeOp>(buffer.value, alignment, noalias);
+  }
+  return buffers;
+}
+
+/// A buffer's space follows from where it comes from, so this promise adds nothing.
+static Operands parseMemorySpacePromise(Parser &p) {
+  const Token *space = nullptr;
+  if (p.accept("<")) {
+    space = &p.expect(Token::Word);
+    p.expect(">");
+  }
+  Operand buffer = p.operand(LoomType::buffer());
+  if (!space)
+    space = &Dictionary(p, {"memory_space"}).token("memory_space");
+  p.choose(
+      *space, "memory space",
+      {"unknown", "global", "workgroup", "private", "constant", "host", "descriptor", "generic"});
+  p.annotation(buffer);
+  return {buffer};
+}
+
+/// `[` (alignment value),* `]` `:` `offset`. Gives the total first.
+static Operands parsePack(Parser &p) {
+  LoomType offset = LoomType::scalar("offset");
+  Value end = p.b.i64(0);
+  int64_t largest = 1;
+  auto roundUp = [&](int64_t alignment) {
+    return p.b.mask(p.b.add(end, alignment - 1), -alignment);
+  };
+  Operands results;
+  p.list("[", "]", [&] {
+    int64_t alignment = parseAlignment(p);
+    largest = std::max(largest, alignment);
+    results.push_back({roundUp(alignment), offset});
+    end = p.b.add(results.back().value, p.operand(offset).value);
+  });
+  p.expect(":");
+  p.expect("offset");
+  results.insert(results.begin(), {roundUp(largest), offset});
+  return results;
+}
+
+static LoomType parseDerivedView(Parser &p, const Operand &source) {
+  LoomType result = p.annotationTo(source);
+  p.demand(result.kind == LoomType::View, "a view as its result", result);
+  p.demand(source.type.kind == LoomType::Buffer ||
+               (result.element == source.type.element && result.rank() == source.type.rank()),
+           "a result with its operand's rank and element type", result);
+  return result;
+}
+
+/// value `[` value `]`
+static Value parseByteAddress(Parser &p) {
+  Operand buffer = p.operand(LoomType::buffer());
+  p.expect("[");
+  Operand bytes = p.operand(LoomType::scalar("offset"));
+  p.expect("]");
+  return p.b.make<loom::AdvanceOp>(buffer.value, bytes.value);
+}
+
+void addBufferOps(OpTable &table) {
+  table["buffer.alloca"] = parseAlloca;
+  table["buffer.assume.noalias"] = table["buffer.assume.alignment"] = parseBufferPromise;
+  table["buffer.assume.memory_space"] = parseMemorySpacePromise;
+  table["buffer.pack"] = parsePack;
+
+  table["buffer.assume.same_root"] = [](Parser &p) -> Operands {
+    Operands buffers = p.operands(2);
+    p.annotation(buffers[0]);
+    for (const Operand &buffer : buffers)
+      p.check(buffer, LoomType::buffer());
+    return {buffers[0]};
+  };
+
+  table["buffer.view"] = [](Parser &p) -> Operands {
+    const Token &buffer = p.peek();
+    Value origin = parseByteAddress(p);
+    return {{origin, parseDerivedView(p, p.lookup(buffer))}};
+  };
+
+  table["buffer.load.i8.u"] = [](Parser &p) -> Operands {
+    Value byte = p.b.make<loom::LoadOp>(p.b.getI8Type(), parseByteAddress(p), Value(), 1);
+    return {{p.b.resize(byte, 32), LoomType::scalar("i32")}};
+  };
+
+  table["buffer.store.i8"] = [](Parser &p) {
+    Value byte = p.b.resize(p.operand(LoomType::scalar("i32")).value, 8);
+    p.expect(",");
+    p.b.make<loom::StoreOp>(byte, parseByteAddress(p), Value(), 1);
+    return Operands();
+  };
+
+  // Not an element's address: the origin of a view that nothing reads may lie anywhere.
+  table["view.subview"] = [](Parser &p) -> Operands {
+    Place place(p);
+    Value elements = p.b.i64(0);
+    for (auto [index, stride] : llvm::zip(place.indices, place.strides))
+      elements = p.b.add(elements, p.b.mul(index, stride));
+    Value bytes = p.b.mul(elements, place.view.type.element->bytes());
+    return {{p.b.make<loom::AdvanceOp>(place.view.value, bytes), parseDerivedView(p, place.view)}};
+  };
+
+  table["view.refine"] = [](Parser &p) -> Operands {
+    Operand view = p.operand();
+    p.demand(view.type.kind == LoomType::View, "a view", view.type);
+    return {{view.value, parseDerivedView(p, view)}};
+  };
+}
+
+} // namespace hrx
