@@ -1,0 +1,3 @@
+hrx_add_mlir_library(hrxAnalysis
+  SOURCES BufferAccess.cpp Conditions.cpp Fact.cpp Facts.cpp HostFormulas.cpp Uniformity.cpp
+  LINK hrxDialect)

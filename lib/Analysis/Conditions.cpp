@@ -1,0 +1,314 @@
+// What conditions teach about their operands, and which conditions follow from what is known.
+#include "hrx/Analysis/Facts.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hrx {
+
+using arith::CmpIPredicate;
+using loom::PredicateKind;
+
+Facts::Branch::Branch(Facts &facts)
+    : facts(facts), savedCount(facts.saved.size()), orderCount(facts.branchOrders.size()) {}
+
+Facts::Branch::Branch(Facts &facts, Value condition, bool truth) : Branch(facts) {
+  facts.takeCondition(condition, truth);
+}
+
+Facts::Branch::~Branch() {
+  while (facts.saved.size() > savedCount) {
+    auto [value, fact] = facts.saved.pop_back_val();
+    facts.known[value] = fact;
+  }
+  facts.branchOrders.truncate(orderCount);
+}
+
+void Facts::refine(Value value, const Fact &fact) {
+  Fact before = of(value);
+  saved.emplace_back(value, before);
+  known[value] = before.both(fact);
+  // A cast that keeps the value passes the news on to its operand.
+  Operation *cast = value.getDefiningOp();
+  if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(cast) ||
+      value.getType().isInteger(1) || cast->getOperand(0).getType().isInteger(1))
+    return;
+  Fact source = of(cast->getOperand(0)), limits = Fact::any(value.getType());
+  if (source.within(isa<arith::ExtUIOp>(cast) ? 0 : limits.min, limits.max) &&
+      !isa_and_present<arith::TruncIOp>(cast->getOperand(0).getDefiningOp()))
+    refine(cast->getOperand(0), fact);
+}
+
+void Facts::takeOrder(Order order) {
+  Fact lower = of(order.lower), upper = of(order.upper);
+  if (upper.max >= INT64_MIN + order.gap)
+    refine(order.lower, {.max = upper.max - order.gap});
+  if (lower.min <= INT64_MAX - order.gap)
+    refine(order.upper, {.min = lower.min + order.gap});
+  branchOrders.push_back(order);
+}
+
+void Facts::takeComparison(CmpIPredicate predicate, Value a, Value b) {
+  switch (predicate) {
+  case CmpIPredicate::eq:
+    refine(a, of(b));
+    refine(b, of(a));
+    branchOrders.append({{a, b, 0}, {b, a, 0}});
+    return;
+  case CmpIPredicate::ne:
+    for (auto [lower, upper] : {std::pair(a, b), std::pair(b, a)})
+      if (of(lower).max == of(upper).min)
+        return takeOrder({lower, upper, 1});
+    return;
+  case CmpIPredicate::slt:
+  case CmpIPredicate::sle:
+    return takeOrder({a, b, predicate == CmpIPredicate::slt});
+  case CmpIPredicate::sgt:
+  case CmpIPredicate::sge:
+    return takeOrder({b, a, predicate == CmpIPredicate::sgt});
+  case CmpIPredicate::ugt:
+  case CmpIPredicate::uge:
+    std::swap(a, b);
+    [[fallthrough]];
+  case CmpIPredicate::ult:
+  case CmpIPredicate::ule:
+    // Below a bound that is not negative, an unsigned test is a signed one on both sides.
+    if (of(b).min < 0)
+      return;
+    refine(a, {.min = 0});
+    return takeOrder({a, b, predicate == CmpIPredicate::ult || predicate == CmpIPredicate::ugt});
+  }
+}
+
+void Facts::takePredicate(loom::PredicateOp predicate) {
+  ValueRange x = predicate.getValues();
+  PredicateKind kind = predicate.getKind();
+  if (kind >= PredicateKind::NotNan)
+    return refine(
+        x[0], {.notNan = kind != PredicateKind::NotInf, .notInf = kind != PredicateKind::NotNan});
+  if (isa<FloatType>(x[0].getType()))
+    return;
+  switch (kind) {
+  case PredicateKind::Range:
+    takeOrder({x[1], x[0], 0});
+    return takeOrder({x[0], x[2], 0});
+  case PredicateKind::Eq:
+  case PredicateKind::Ne:
+    return takeComparison(kind == PredicateKind::Eq ? CmpIPredicate::eq : CmpIPredicate::ne, x[0],
+                          x[1]);
+  case PredicateKind::Lt:
+  case PredicateKind::Le:
+    return takeOrder({x[0], x[1], kind == PredicateKind::Lt});
+  case PredicateKind::Gt:
+  case PredicateKind::Ge:
+    return takeOrder({x[1], x[0], kind == PredicateKind::Gt});
+  case PredicateKind::MultipleOf:
+    return refine(x[0], {.divisor = std::max<uint64_t>(of(x[1]).divisor, 1)});
+  default:
+    return refine(x[0], {.min = 1, .powerOfTwo = true});
+  }
+}
+
+void Facts::takeCondition(Value root, bool rootTruth) {
+  constexpr size_t maxTerms = 64;
+  SmallVector<std::pair<Value, bool>> terms{{root, rootTruth}};
+  for (size_t next = 0; next < std::min(terms.size(), maxTerms); ++next) {
+    auto [condition, truth] = terms[next];
+    refine(condition, Fact::exactly(truth));
+    Operation *op = condition.getDefiningOp();
+    if (truth ? isa_and_present<arith::AndIOp>(op) : isa_and_present<arith::OrIOp>(op)) {
+      terms.append({{op->getOperand(0), truth}, {op->getOperand(1), truth}});
+    } else if (isa_and_present<arith::XOrIOp>(op) && loom::integerValue(op->getOperand(1)) == 1) {
+      terms.emplace_back(op->getOperand(0), !truth);
+    } else if (auto predicate = dyn_cast_if_present<loom::PredicateOp>(op); predicate && truth) {
+      takePredicate(predicate);
+    } else if (auto test = dyn_cast_if_present<arith::CmpIOp>(op);
+               test && !test.getLhs().getType().isInteger(1)) {
+      CmpIPredicate holds = truth ? test.getPredicate() : invertPredicate(test.getPredicate());
+      takeComparison(holds, test.getLhs(), test.getRhs());
+      // x % n == 0
+      auto remainder = test.getLhs().getDefiningOp<arith::RemUIOp>();
+      if (holds == CmpIPredicate::eq && remainder && loom::integerValue(test.getRhs()) == 0) {
+        Value dividend = remainder.getLhs();
+        if (auto bounded = dividend.getDefiningOp<loom::BoundedOp>())
+          dividend = bounded.getValue();
+        if (of(remainder.getLhs()).min >= 0 && of(remainder.getRhs()).min > 0)
+          refine(dividend, {.divisor = of(remainder.getRhs()).divisor});
+      }
+    }
+  }
+}
+
+void Facts::inferAssume(loom::AssumeOp assume) {
+  SmallVector<Fact, 2> promised;
+  SmallVector<Order, 0> orders;
+  {
+    // The conditions hold for as long as it takes to copy their consequences to the results.
+    Branch scope(*this);
+    size_t firstOrder = branchOrders.size();
+    // Twice if need be, as a later predicate may bound a value that an earlier one names.
+    for (size_t pass = 0; pass < std::min<size_t>(assume.getValues().size(), 2); ++pass)
+      for (Value condition : assume.getConditions())
+        takeCondition(condition, true);
+    for (Value value : assume.getValues())
+      promised.push_back(of(value));
+    llvm::copy_if(llvm::drop_begin(branchOrders, firstOrder), std::back_inserter(orders),
+                  [](const Order &order) {
+                    return !loom::integerValue(order.lower) && !loom::integerValue(order.upper);
+                  });
+  }
+  for (auto [result, fact] : llvm::zip(assume.getResults(), promised)) {
+    known[result] = fact;
+    if (!orders.empty())
+      promisedOrders[result] = orders;
+  }
+}
+
+/// constant + the sum of scale * term, and the orders promised of what it was made from.
+struct Facts::LinearForm {
+  llvm::SmallMapVector<Value, int64_t, 4> terms;
+  int64_t constant = 0;
+  SmallVector<Order> orders;
+  /// The best that is known of each term, from the promises around it.
+  llvm::SmallDenseMap<Value, Fact> facts;
+  unsigned budget = 64;
+  bool overflowed = false;
+};
+
+/// The operand that an identity op passes on, or null.
+static Value passedOn(Value value) {
+  if (auto assume = value.getDefiningOp<loom::AssumeOp>())
+    return assume.getValues()[cast<OpResult>(value).getResultNumber()];
+  auto bounded = value.getDefiningOp<loom::BoundedOp>();
+  return bounded ? bounded.getValue() : Value();
+}
+
+void Facts::expand(Value value, int64_t scale, LinearForm &form) const {
+  Fact fact = of(value);
+  for (Value inner = value; inner; inner = passedOn(inner)) {
+    llvm::append_range(form.orders, promisedOrders.lookup(inner));
+    value = inner;
+  }
+  auto scaled = [&](int64_t factor) {
+    int64_t product = 0;
+    form.overflowed |= llvm::MulOverflow(scale, factor, product);
+    return product;
+  };
+  if (std::optional<int64_t> constant = fact.constant()) {
+    form.overflowed |= llvm::AddOverflow(form.constant, scaled(*constant), form.constant);
+    return;
+  }
+  // Index arithmetic is taken not to overflow its 64 bits; narrower arithmetic may wrap.
+  Operation *op =
+      value.getType().isInteger(64) && form.budget != 0 ? value.getDefiningOp() : nullptr;
+  form.budget -= op != nullptr;
+  if (isa_and_present<arith::AddIOp, arith::SubIOp>(op)) {
+    expand(op->getOperand(0), scale, form);
+    return expand(op->getOperand(1), scaled(isa<arith::SubIOp>(op) ? -1 : 1), form);
+  }
+  if (isa_and_present<arith::MulIOp>(op))
+    for (unsigned side : {0, 1})
+      if (std::optional<int64_t> factor = loom::integerValue(op->getOperand(side)))
+        return expand(op->getOperand(1 - side), scaled(*factor), form);
+  form.overflowed |= llvm::AddOverflow(form.terms[value], scale, form.terms[value]);
+  form.facts[value] = fact.both(form.facts.lookup(value));
+}
+
+Fact Facts::distance(Value lower, Value upper) const {
+  Type i64 = IntegerType::get(lower.getContext(), 64);
+  auto range = [&](const LinearForm &form) {
+    Fact total = Fact::exactly(form.constant);
+    for (auto [term, scale] : form.terms)
+      total = Fact::sum(total, Fact::product(form.facts.at(term), Fact::exactly(scale), i64), i64);
+    return form.overflowed ? Fact() : total;
+  };
+  LinearForm form;
+  expand(upper, 1, form);
+  expand(lower, -1, form);
+  Fact result = Fact::difference(of(upper), of(lower), i64).both(range(form));
+  for (const Order &order : llvm::concat<const Order>(form.orders, branchOrders)) {
+    // Taking a known order's own distance off this one may leave something of known sign.
+    LinearForm rest = form;
+    rest.budget = LinearForm().budget;
+    expand(order.upper, -1, rest);
+    expand(order.lower, 1, rest);
+    if (int64_t least = range(rest).min; least != INT64_MIN && least != INT64_MAX)
+      result = result.both({.min = least + order.gap});
+  }
+  return result;
+}
+
+Fact Facts::tripCount(Value lower, Value upper, int64_t step) const {
+  Fact span = distance(lower, upper);
+  auto trips = [&](int64_t length) { return length <= 0 ? 0 : (length - 1) / step + 1; };
+  return {trips(span.min), trips(span.max)};
+}
+
+std::optional<bool> Facts::decide(PredicateKind kind, ValueRange operands) const {
+  auto x = llvm::map_to_vector<3>(operands, [&](Value value) { return of(value); });
+  auto either = [](bool holds, bool fails) {
+    return holds || fails ? std::optional(holds) : std::nullopt;
+  };
+  if (kind >= PredicateKind::NotNan)
+    return either(!isa<FloatType>(operands[0].getType()) ||
+                      ((x[0].notNan || kind == PredicateKind::NotInf) &&
+                       (x[0].notInf || kind == PredicateKind::NotNan)),
+                  false);
+  if (isa<FloatType>(operands[0].getType()))
+    return std::nullopt;
+  if (kind == PredicateKind::Gt || kind == PredicateKind::Ge)
+    std::swap(x[0], x[1]);
+  switch (kind) {
+  case PredicateKind::Range:
+    return either(x[0].within(x[1].max, x[2].min), x[0].max < x[1].min || x[0].min > x[2].max);
+  case PredicateKind::Eq:
+  case PredicateKind::Ne: {
+    bool same = x[0].constant() && x[0].constant() == x[1].constant();
+    bool apart = x[0].max < x[1].min || x[1].max < x[0].min;
+    return kind == PredicateKind::Eq ? either(same, apart) : either(apart, same);
+  }
+  case PredicateKind::Lt:
+  case PredicateKind::Gt:
+    return either(x[0].max < x[1].min, x[0].min >= x[1].max);
+  case PredicateKind::Le:
+  case PredicateKind::Ge:
+    return either(x[0].max <= x[1].min, x[0].min > x[1].max);
+  case PredicateKind::MultipleOf:
+    return either(x[1].constant() && x[1].divisor != 0 && x[0].divisor % x[1].divisor == 0, false);
+  default:
+    return either(x[0].powerOfTwo, x[0].max <= 0);
+  }
+}
+
+bool Facts::proves(PredicateKind kind, ValueRange x) const {
+  auto constants = llvm::map_to_vector<3>(x, [](Value value) -> Attribute {
+    auto constant = value.getDefiningOp<arith::ConstantOp>();
+    return constant ? constant.getValue() : Attribute();
+  });
+  if (std::optional<bool> truth = loom::evaluatePredicate(kind, constants))
+    return *truth;
+  if (std::optional<bool> truth = decide(kind, x))
+    return *truth;
+  if (isa<FloatType>(x[0].getType()))
+    return false;
+  auto ordered = [&](Value lower, Value upper, int64_t gap) {
+    return distance(lower, upper).min >= gap;
+  };
+  switch (kind) {
+  case PredicateKind::Range:
+    return ordered(x[1], x[0], 0) && ordered(x[0], x[2], 0);
+  case PredicateKind::Eq:
+    return ordered(x[0], x[1], 0) && ordered(x[1], x[0], 0);
+  case PredicateKind::Ne:
+    return ordered(x[0], x[1], 1) || ordered(x[1], x[0], 1);
+  case PredicateKind::Lt:
+  case PredicateKind::Le:
+    return ordered(x[0], x[1], kind == PredicateKind::Lt);
+  case PredicateKind::Gt:
+  case PredicateKind::Ge:
+    return ordered(x[1], x[0], kind == PredicateKind::Gt);
+  default:
+    return false;
+  }
+}
+
+} // namespace hrx

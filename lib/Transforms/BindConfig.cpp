@@ -1,0 +1,116 @@
+// Configuration values become constants.
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/Encodings.h"
+#include "hrx/Dialect/ScalarType.h"
+#include "hrx/Transforms/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_BINDCONFIG
+#include "hrx/Transforms.h.inc"
+
+/// Checks a value against the type and the predicates of one declaration.
+static LogicalResult check(loom::ConfigOp declaration, Attribute literal) {
+  const loom::ScalarType *type = loom::ScalarType::named(declaration.getType());
+  Attribute value = type ? Attribute(type->constant(literal)) : dyn_cast<DictionaryAttr>(literal);
+  if (!value || (!type && !cast<DictionaryAttr>(value).contains("family")))
+    return report(declaration.getLoc(), Diag::BadConfig, declaration.getSymbol(),
+                  loom::spellLiteral(literal), declaration.getType());
+  for (auto predicate : declaration.getChecks().getOps<loom::PredicateOp>()) {
+    auto operands = llvm::map_to_vector(predicate.getValues(), [&](Value operand) -> Attribute {
+      auto constant = operand.getDefiningOp<arith::ConstantOp>();
+      return constant ? constant.getValue() : value;
+    });
+    if (loom::evaluatePredicate(predicate.getKind(), operands) != true)
+      return report(declaration.getLoc(), Diag::RejectedConfig, declaration.getSymbol(),
+                    loom::spellLiteral(literal),
+                    loom::spellPredicate(predicate, [](Value) { return "%value"; }));
+  }
+  return success();
+}
+
+namespace {
+/// A key may be declared in several files, and defined in one.
+struct Key {
+  SmallVector<loom::ConfigOp, 1> declarations;
+  Attribute literal;
+};
+
+struct BindConfigPass : impl::BindConfigBase<BindConfigPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::MapVector<StringRef, Key> keys;
+    for (auto declaration : module.getOps<loom::ConfigOp>())
+      keys[declaration.getSymbol()].declarations.push_back(declaration);
+    auto names = llvm::to_vector(llvm::make_first_range(keys));
+
+    if (auto bindings =
+            dyn_cast_if_present<DictionaryAttr>(module->removeAttr(loom::bindingsAttrName)))
+      for (NamedAttribute binding : bindings) {
+        StringRef name = binding.getName();
+        if (keys.contains(name))
+          keys[name].literal = binding.getValue();
+        else
+          report(UnknownLoc::get(&getContext()), Diag::UnusedConfig, name, suggestion(name, names));
+      }
+
+    bool isValid = true;
+    for (Key &key : llvm::make_second_range(keys))
+      isValid &= succeeded(settle(key));
+    if (!isValid)
+      return signalPassFailure();
+
+    module.walk([&](loom::ConfigGetOp get) {
+      auto *key = keys.find(get.getKey());
+      if (key == keys.end()) {
+        report(get.getLoc(), Diag::UndefinedSymbol, "config", get.getKey(),
+               suggestion(get.getKey(), names, "@"));
+        signalPassFailure();
+      } else if (failed(replace(get, key->second))) {
+        signalPassFailure();
+      }
+    });
+    for (auto declaration : llvm::make_early_inc_range(module.getOps<loom::ConfigOp>()))
+      declaration.erase();
+  }
+
+  /// A value from outside overrides one in the source.
+  static LogicalResult settle(Key &key) {
+    bool isOverridden = bool(key.literal);
+    loom::ConfigOp first = key.declarations.front();
+    for (loom::ConfigOp declaration : key.declarations) {
+      if (declaration.getType() != first.getType())
+        return report(declaration.getLoc(), Diag::SignatureMismatch, first.getSymbol(),
+                      first.getType(), declaration.getType());
+      if (isOverridden || !declaration.getValue())
+        continue;
+      if (key.literal && key.literal != declaration.getValueAttr())
+        return report(declaration.getLoc(), Diag::Redefinition, "@" + first.getSymbol());
+      key.literal = declaration.getValueAttr();
+    }
+    return success(!key.literal || llvm::all_of(key.declarations, [&](loom::ConfigOp declaration) {
+      return succeeded(check(declaration, key.literal));
+    }));
+  }
+
+  static LogicalResult replace(loom::ConfigGetOp get, Key &key) {
+    loom::ConfigOp declaration = key.declarations.front();
+    if (get.getSpelling() != declaration.getType())
+      return report(get.getLoc(), Diag::SignatureMismatch, get.getKey(), declaration.getType(),
+                    get.getSpelling());
+    // A missing value matters only if a kernel reaches this op; the error then shows the key.
+    if (!key.literal) {
+      get->setLoc(declaration.getLoc());
+      return success();
+    }
+    Emitter b(get);
+    const loom::ScalarType *type = loom::ScalarType::named(declaration.getType());
+    replaceOp(get, type ? b.make<arith::ConstantOp>(type->constant(key.literal))
+                        : loom::buildEncoding(b, key.literal));
+    return success();
+  }
+};
+} // namespace
+
+} // namespace hrx

@@ -1,0 +1,97 @@
+// Which kernels are compiled for one chip.
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Transforms/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_SELECTKERNELS
+#include "hrx/Transforms.h.inc"
+
+bool isRequested(loom::KernelOp kernel, ArrayRef<std::string> roots) {
+  return roots.empty() || llvm::any_of(roots, [&](StringRef root) {
+           root.consume_front("@");
+           return kernel.getSymbol() == root || kernel.getExportedName() == root;
+         });
+}
+
+namespace {
+struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
+  using Base::Base;
+
+  /// The more exactly a record names this chip, the higher; 0 if it names another.
+  unsigned suitability(std::optional<StringRef> named) const {
+    return !named ? 1 : *named == chip ? 3 : *named == family ? 2 : 0;
+  }
+
+  FailureOr<SmallVector<loom::KernelOp>> requestedKernels() {
+    auto kernels = llvm::to_vector(getOperation().getOps<loom::KernelOp>());
+    for (const std::string &root : roots)
+      if (llvm::none_of(kernels,
+                        [&](loom::KernelOp kernel) { return isRequested(kernel, root); })) {
+        auto names = llvm::map_to_vector(kernels, std::mem_fn(&loom::KernelOp::getSymbol));
+        StringRef name = StringRef(root).ltrim('@');
+        return report(UnknownLoc::get(&getContext()), Diag::UndefinedSymbol, "kernel", name,
+                      suggestion(name, names, "@"));
+      }
+    llvm::erase_if(kernels, [&](loom::KernelOp kernel) { return !isRequested(kernel, roots); });
+    if (kernels.empty())
+      return report(getOperation().getLoc(), Diag::NoKernels);
+    return kernels;
+  }
+
+  /// Kernels for different targets may share an exported name; the best suited one gets it.
+  FailureOr<SmallVector<loom::KernelOp>> chooseAmong(ArrayRef<loom::KernelOp> kernels) {
+    llvm::MapVector<StringRef, loom::KernelOp> best;
+    for (loom::KernelOp kernel : kernels) {
+      loom::KernelOp &holder = best[kernel.getExportedName()];
+      unsigned own = suitability(kernel.getChip());
+      if (holder && own != 0 && own == suitability(holder.getChip())) {
+        InFlightDiagnostic error =
+            report(kernel.getLoc(), Diag::DuplicateExport, kernel.getExportedName());
+        error.attachNote(holder.getLoc()) << "the other is here";
+        return failure();
+      }
+      if (!holder || own > suitability(holder.getChip()))
+        holder = kernel;
+    }
+    SmallVector<loom::KernelOp> chosen, unsuited;
+    for (loom::KernelOp kernel : llvm::make_second_range(best))
+      (suitability(kernel.getChip()) != 0 ? chosen : unsuited).push_back(kernel);
+    bool isFatal = !unsuited.empty() && (chosen.empty() || !roots.empty());
+    for (loom::KernelOp kernel : unsuited)
+      report(kernel.getLoc(), isFatal ? Diag::WrongTarget : Diag::SkippedKernel,
+             kernel.getExportedName(), *kernel.getChip(), chip.getValue());
+    if (isFatal)
+      return failure();
+    return chosen;
+  }
+
+  void runOnOperation() override {
+    FailureOr<SmallVector<loom::KernelOp>> kernels = requestedKernels();
+    if (failed(kernels) || failed(kernels = chooseAmong(*kernels)))
+      return signalPassFailure();
+    for (loom::KernelOp kernel : *kernels) {
+      unsigned waveSize = kernel.getSubgroupSize().value_or(defaultSubgroupSize);
+      // Every chip can run waves of 64.
+      if (waveSize != defaultSubgroupSize && waveSize != 64) {
+        report(kernel.getLoc(), Diag::ChipLacks, chip.getValue(),
+               "subgroups of " + Twine(waveSize) + " lanes");
+        return signalPassFailure();
+      }
+      kernel.setChip(chip);
+      kernel.setSubgroupSize(waveSize);
+    }
+
+    llvm::SmallPtrSet<Operation *, 8> kept(kernels->begin(), kernels->end());
+    for (Operation &record : llvm::make_early_inc_range(getOperation().getOps())) {
+      auto function = dyn_cast<loom::FuncOp>(record);
+      if (isa<loom::TargetOp>(record) || (isa<loom::KernelOp>(record) && !kept.contains(&record)) ||
+          (function && suitability(function.getChip()) == 0))
+        record.erase();
+    }
+  }
+};
+} // namespace
+
+} // namespace hrx

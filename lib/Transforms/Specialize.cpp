@@ -1,0 +1,379 @@
+// A partial evaluator. It copies each kernel in program order, folding as it goes, so a call or
+// a loop is expanded with all that is known at that point, and a dead branch is never looked at.
+#include "Templates.h"
+
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/Emitter.h"
+#include "hrx/Dialect/Limits.h"
+#include "hrx/Transforms/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_SPECIALIZE
+#include "hrx/Transforms.h.inc"
+
+namespace {
+using Values = SmallVector<Value>;
+
+class Specializer {
+public:
+  Specializer(loom::KernelOp kernel, const Callees &callees, llvm::StringSet<> &missingConfig)
+      : kernel(kernel), callees(callees), missingConfig(missingConfig), facts(kernel),
+        b(kernel.getLoc(), kernel.getContext()) {}
+
+  LogicalResult run() {
+    isHostCode = true;
+    if (failed(specialize(kernel.getLaunch())) || failed(recordLaunchShape()))
+      return failure();
+    isHostCode = false;
+    return failure(failed(specialize(kernel.getDevice())) || lacksConfig);
+  }
+
+private:
+  LogicalResult specialize(Region &region) {
+    Region original;
+    original.takeBody(region);
+    constants.clear();
+    IRMapping values;
+    mapping = &values;
+    entry = &region.emplaceBlock();
+    if (failed(copyInto(original.front(), *entry)))
+      return failure();
+    eraseDeadOps(region);
+    return success();
+  }
+
+  LogicalResult recordLaunchShape() {
+    Operation *config = kernel.getLaunch().front().getTerminator();
+    SmallVector<int64_t, 3> size, least, most;
+    for (unsigned axis : llvm::seq(3)) {
+      Value items = config->getOperand(3 + axis);
+      if (!loom::integerValue(items))
+        return lacksConfig ? success()
+                           : report(items.getLoc(), Diag::NotConstant, "the workgroup size");
+      size.push_back(
+          std::clamp<int64_t>(*loom::integerValue(items), 0, limits::workgroupItems + 1));
+      Fact count = facts.of(config->getOperand(axis));
+      least.push_back(count.min);
+      most.push_back(count.max);
+      if (count.max < 0 || count.min > UINT32_MAX / std::max<int64_t>(size.back(), 1))
+        return report(config->getLoc(), Diag::BadParameter, "the work-items along each axis",
+                      "from 0 to 4294967295");
+    }
+    if (int64_t items = llvm::product_of(size); items == 0 || items > limits::workgroupItems)
+      return report(config->getLoc(), Diag::BadParameter, "a workgroup's size",
+                    "from 1 to " + Twine(limits::workgroupItems) + " work-items");
+    kernel.setWorkgroupSize(size);
+    kernel.setMinWorkgroups(least);
+    kernel.setMaxWorkgroups(most);
+    return success();
+  }
+
+  /// Whatever follows from a missing value is not worth a message of its own.
+  template <typename... Args> LogicalResult fail(Diag diagnostic, const Args &...args) {
+    return lacksConfig ? failure() : report(b.getLoc(), diagnostic, args...);
+  }
+
+  Value mapped(Value value) const { return mapping->lookup(value); }
+  Values mapped(ValueRange values) const {
+    return llvm::map_to_vector(values, [&](Value value) { return mapped(value); });
+  }
+
+  void moveTo(Operation *op) {
+    b.setLoc(caller ? CallSiteLoc::get(op->getLoc(), caller) : op->getLoc());
+  }
+
+  /// Copies a block's ops to the insertion point, and gives what its terminator yields.
+  FailureOr<Values> splice(Block &source, ValueRange arguments) {
+    llvm::SaveAndRestore nested(depth, depth + 1);
+    if (depth > 2 * limits::nesting)
+      return fail(Diag::LimitExceeded, "the depth of calls and regions", 2 * limits::nesting);
+    mapping->map(source.getArguments(), arguments);
+    for (Operation &op : source.without_terminator()) {
+      moveTo(&op);
+      if (failed(count(1)))
+        return failure();
+      FailureOr<Values> results = copy(&op);
+      if (failed(results))
+        return failure();
+      mapping->map(op.getResults(), *results);
+    }
+    return mapped(source.getTerminator()->getOperands());
+  }
+
+  LogicalResult count(int64_t ops) {
+    if (ops <= limits::kernelOps - visited) {
+      visited += ops;
+      return success();
+    }
+    return fail(Diag::LimitExceeded, "the number of ops after inlining and unrolling",
+                limits::kernelOps);
+  }
+
+  /// Fills an empty block with a copy of `source`, arguments and terminator included.
+  LogicalResult copyInto(Block &source, Block &target) {
+    OpBuilder::InsertionGuard guard(b);
+    for (BlockArgument argument : source.getArguments())
+      target.addArgument(argument.getType(), argument.getLoc());
+    facts.enter(target);
+    b.setInsertionPointToEnd(&target);
+    if (failed(splice(source, target.getArguments())))
+      return failure();
+    facts.infer(b.clone(*source.getTerminator(), *mapping));
+    return success();
+  }
+
+  FailureOr<Values> copy(Operation *op) {
+    return TypeSwitch<Operation *, FailureOr<Values>>(op)
+        .Case([&](arith::ConstantOp constant) { return Values{pooled(constant.getValue())}; })
+        .Case([&](scf::IfOp branch) { return copyIf(branch); })
+        .Case([&](scf::ForOp loop) { return copyFor(loop); })
+        .Case([&](scf::WhileOp loop) { return copyWithRegions(loop); })
+        .Case<loom::CallOp, loom::ApplyOp>([&](auto call) { return inlineCall(call); })
+        .Case([&](loom::UnrollOp) { return Values(); })
+        .Case([&](loom::RequireOp) { return caller ? Values() : copyPlain(op); })
+        .Case([&](loom::AssumeOp assume) { return copyAssume(assume); })
+        .Case([&](loom::LayoutStrideOp stride) {
+          return strideOf(mapped(stride.getLayout()), stride);
+        })
+        .Case([&](loom::AllocaOp alloca) { return copyAlloca(alloca); })
+        .Case([&](loom::ConfigGetOp get) {
+          if (missingConfig.insert(get.getKey()).second)
+            report(get.getLoc(), Diag::MissingConfig, get.getKey());
+          lacksConfig = true;
+          return copyPlain(op);
+        })
+        .Case([&](loom::UnsupportedOp stub) -> FailureOr<Values> {
+          return fail(stub.getOutOfScope() ? Diag::OutOfScope : Diag::NotBuiltYet,
+                      stub.getFeature());
+        })
+        .Case([&](loom::ConstexprOp identity) -> FailureOr<Values> {
+          if (!mapped(identity.getValue()).getDefiningOp<arith::ConstantOp>())
+            return fail(Diag::NotConstant, "the operand of 'constexpr'");
+          return mapped(op->getOperands());
+        })
+        .Case([&](loom::StoreOp store) -> FailureOr<Values> {
+          if (mapped(store.getValue()).getDefiningOp<loom::PoisonOp>())
+            return fail(Diag::StoredPoison);
+          return copyPlain(op);
+        })
+        .Default([&](Operation *) { return copyPlain(op); });
+  }
+
+  /// One op for each distinct constant, at the top of the region.
+  Value pooled(Attribute value) {
+    Value &constant = constants[value];
+    if (!constant) {
+      OpBuilder top = OpBuilder::atBlockBegin(entry);
+      constant = arith::ConstantOp::create(top, b.getLoc(), cast<TypedAttr>(value));
+    }
+    return constant;
+  }
+
+  Values copyPlain(Operation *op) {
+    Operation *copied = b.clone(*op, *mapping);
+    copied->setLoc(b.getLoc());
+    return simplify(copied);
+  }
+
+  /// Floats fold only where that is exact arithmetic on constants; the rest is left to LLVM.
+  static bool isFoldable(Operation *op) {
+    auto isScalar = [](Type type) { return !isa<VectorType, IndexType>(type); };
+    if (!llvm::all_of(op->getResultTypes(), isScalar) ||
+        !llvm::all_of(op->getOperandTypes(), isScalar))
+      return false;
+    if (isa<arith::SelectOp>(op) || llvm::none_of(op->getOperandTypes(), llvm::IsaPred<FloatType>))
+      return true;
+    return !isa<math::MathDialect>(op->getDialect()) &&
+           llvm::all_of(op->getOperands(), [](Value value) {
+             return isa_and_present<arith::ConstantOp>(value.getDefiningOp());
+           });
+  }
+
+  /// Gives the values that stand for a new op's results.
+  Values simplify(Operation *op) {
+    SmallVector<OpFoldResult, 2> folded;
+    auto isUsable = [](OpFoldResult result) {
+      return isa<Value>(result) || isa<IntegerAttr, FloatAttr>(cast<Attribute>(result));
+    };
+    if (isFoldable(op) && succeeded(op->fold(folded)) && !folded.empty() &&
+        llvm::all_of(folded, isUsable)) {
+      op->erase();
+      return llvm::map_to_vector(folded, [&](OpFoldResult result) {
+        return isa<Value>(result) ? cast<Value>(result) : pooled(cast<Attribute>(result));
+      });
+    }
+    facts.infer(op);
+    return llvm::map_to_vector(op->getResults(), [&](Value result) -> Value {
+      std::optional<int64_t> constant = facts.of(result).constant();
+      if (!constant || !isa<IntegerType>(result.getType()))
+        return result;
+      unsigned bits = result.getType().getIntOrFloatBitWidth();
+      return pooled(b.getIntegerAttr(result.getType(), APInt(bits, *constant, bits != 1)));
+    });
+  }
+
+  /// The loader checks what a launch region assumes.
+  Values copyAssume(loom::AssumeOp assume) {
+    if (isHostCode && !isStatedByWhereClause(assume))
+      for (Value condition : mapped(assume.getConditions()))
+        b.make<loom::RequireOp>(condition);
+    return copyPlain(assume);
+  }
+
+  bool isStatedByWhereClause(loom::AssumeOp assume) const {
+    return !caller && isa_and_present<loom::RequireOp>(assume->getPrevNode());
+  }
+
+  FailureOr<Values> strideOf(Value layout, loom::LayoutStrideOp stride) {
+    if (auto choice = layout.getDefiningOp<arith::SelectOp>()) {
+      if (failed(count(1)))
+        return failure();
+      FailureOr<Values> ifTrue = strideOf(choice.getTrueValue(), stride), ifFalse;
+      if (failed(ifTrue) || failed(ifFalse = strideOf(choice.getFalseValue(), stride)))
+        return failure();
+      return simplify(
+          b.make<arith::SelectOp>(choice.getCondition(), ifTrue->front(), ifFalse->front()));
+    }
+    auto strided = layout.getDefiningOp<loom::LayoutOp>();
+    if (!strided)
+      return fail(Diag::NotConstant, "whether this view is dense or strided");
+    if (strided.getStrides().empty())
+      return Values{mapped(stride.getDense())};
+    if (strided.getStrides().size() != stride.getRank())
+      return fail(Diag::LayoutRank, stride.getRank(), strided.getStrides().size());
+    return Values{strided.getStrides()[stride.getAxis()]};
+  }
+
+  FailureOr<Values> copyAlloca(loom::AllocaOp alloca) {
+    Fact bytes = facts.of(mapped(alloca.getBytes()));
+    if (!bytes.constant() && bytes.max >= INT32_MAX)
+      return fail(Diag::NotConstant, "a bound on this allocation's size");
+    Value most = pooled(b.getI64IntegerAttr(std::max<int64_t>(bytes.max, 0)));
+    return simplify(b.make<loom::AllocaOp>(alloca.getSpace(), most, alloca.getAlignment()));
+  }
+
+  FailureOr<Values> copyWithRegions(Operation *op) {
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<loom::EncodingType>))
+      return fail(Diag::NotConstant, "an encoding that leaves a branch or a loop");
+    Operation *copied = b.cloneWithoutRegions(*op, *mapping);
+    copied->setLoc(b.getLoc());
+    for (auto [source, target] : llvm::zip(op->getRegions(), copied->getRegions())) {
+      if (source.empty())
+        continue;
+      std::optional<Facts::Branch> taken;
+      if (auto branch = dyn_cast<scf::IfOp>(copied))
+        taken.emplace(facts, branch.getCondition(), &target == &branch.getThenRegion());
+      if (failed(copyInto(source.front(), target.emplaceBlock())))
+        return failure();
+    }
+    facts.infer(copied);
+    return Values(copied->getResults());
+  }
+
+  FailureOr<Values> copyIf(scf::IfOp branch) {
+    std::optional<int64_t> condition = facts.of(mapped(branch.getCondition())).constant();
+    if (!condition)
+      return copyWithRegions(branch);
+    Block *taken = *condition ? branch.thenBlock() : branch.elseBlock();
+    return taken ? splice(*taken, {}) : Values();
+  }
+
+  FailureOr<Values> unroll(scf::ForOp loop, int64_t trips, int64_t step) {
+    if (failed(count(trips)))
+      return failure();
+    FailureOr<Values> carried = mapped(loop.getInitArgs());
+    for (int64_t trip = 0; trip < trips && succeeded(carried); ++trip) {
+      Value travelled = pooled(b.getI64IntegerAttr(trip * step));
+      Values arguments = simplify(b.make<arith::AddIOp>(mapped(loop.getLowerBound()), travelled));
+      arguments.append(*carried);
+      carried = splice(*loop.getBody(), arguments);
+    }
+    return carried;
+  }
+
+  FailureOr<Values> copyFor(scf::ForOp loop) {
+    Fact step = facts.of(mapped(loop.getStep()));
+    if (step.max <= 0)
+      return fail(Diag::BadParameter, "a loop's step", "positive");
+    Fact trips = facts.tripCount(mapped(loop.getLowerBound()), mapped(loop.getUpperBound()),
+                                 std::max<int64_t>(step.min, 1));
+    bool isCounted = trips.constant() && (step.constant() || trips.max <= 1);
+
+    auto policy = dyn_cast<loom::UnrollOp>(loop.getBody()->front());
+    std::optional<int64_t> factor = 1;
+    if (policy)
+      factor = policy.getFactor() ? loom::integerValue(mapped(policy.getFactor())) : INT64_MAX;
+    if (!factor)
+      return fail(Diag::NotConstant, "the factor to unroll by");
+    if (isCounted && (trips.max <= std::max<int64_t>(*factor, 1) || isHostCode))
+      return unroll(loop, trips.max, step.min);
+    if (factor == INT64_MAX && !lacksConfig)
+      report(b.getLoc(), Diag::UnknownTripCount);
+
+    FailureOr<Values> results = copyWithRegions(loop);
+    if (succeeded(results) && factor > 1 && factor != INT64_MAX)
+      b.getInsertionBlock()->back().setAttr(
+          loom::unrollAttrName, b.getI32IntegerAttr(std::min(*factor, limits::unrollFactor)));
+    return results;
+  }
+
+  template <typename Op> FailureOr<Values> inlineCall(Op call) {
+    if (lacksConfig && std::is_same_v<Op, loom::ApplyOp>)
+      return failure();
+    Values arguments = mapped(call.getInputs());
+    loom::FuncOp callee = callees.resolve(call, arguments, b.getLoc(), kernel, facts);
+    if (!callee)
+      return failure();
+    // A template may apply itself to other facts, until the depth runs out.
+    if (!callee.getFamily() && llvm::is_contained(callStack, callee))
+      return fail(Diag::Recursion, callee.getSymbol());
+
+    IRMapping values;
+    llvm::SaveAndRestore inCallee(mapping, &values);
+    llvm::SaveAndRestore fromHere(caller, LocationAttr(b.getLoc()));
+    callStack.push_back(callee);
+    FailureOr<Values> results = splice(callee.getBody().front(), arguments);
+    callStack.pop_back();
+    return results;
+  }
+
+  loom::KernelOp kernel;
+  const Callees &callees;
+  /// Keys already reported, for this kernel or another.
+  llvm::StringSet<> &missingConfig;
+  Facts facts;
+  Emitter b;
+
+  Block *entry = nullptr;
+  DenseMap<Attribute, Value> constants;
+  /// From the values of the body being copied to their copies.
+  IRMapping *mapping = nullptr;
+  /// The call being inlined; null in the kernel's own code.
+  LocationAttr caller;
+  SmallVector<loom::FuncOp> callStack;
+  int64_t depth = 0;
+  int64_t visited = 0;
+  bool isHostCode = false;
+  bool lacksConfig = false;
+};
+
+struct SpecializePass : impl::SpecializeBase<SpecializePass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    Callees callees(module);
+    llvm::StringSet<> missingConfig;
+    for (auto kernel : module.getOps<loom::KernelOp>())
+      if (failed(Specializer(kernel, callees, missingConfig).run()))
+        signalPassFailure();
+    for (auto function : llvm::make_early_inc_range(module.getOps<loom::FuncOp>()))
+      function.erase();
+  }
+};
+} // namespace
+
+} // namespace hrx

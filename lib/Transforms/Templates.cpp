@@ -1,0 +1,108 @@
+#include "Templates.h"
+
+#include "hrx/Dialect/Diagnostics.h"
+
+namespace hrx {
+
+Callees::Callees(ModuleOp module) {
+  for (auto function : module.getOps<loom::FuncOp>()) {
+    if (function.getBody().empty())
+      continue;
+    bySymbol[function.getSymbol()] = function;
+    if (function.getFamily())
+      byFamily[*function.getFamily()].push_back(function);
+  }
+}
+
+/// Why an implementation cannot serve a call; empty if it can.
+static std::string objection(loom::FuncOp implementation, StringRef signature, ValueRange arguments,
+                             loom::KernelOp kernel, const Facts &facts) {
+  if (implementation.getSignature() != signature)
+    return ("its type is " + implementation.getSignature()).str();
+  if (auto size = implementation.getSubgroupSize(); size && size != kernel.getSubgroupSize())
+    return "it is for subgroups of " + std::to_string(*size);
+  for (auto requirement : implementation.getBody().getOps<loom::RequireOp>()) {
+    auto predicate = requirement.getCondition().getDefiningOp<loom::PredicateOp>();
+    // A `where` clause holds only parameters and literals.
+    auto operands = llvm::map_to_vector(predicate.getValues(), [&](Value value) {
+      auto parameter = dyn_cast<BlockArgument>(value);
+      return parameter ? arguments[parameter.getArgNumber()] : value;
+    });
+    if (!facts.proves(predicate.getKind(), operands))
+      return loom::spellPredicate(predicate,
+                                  [](Value parameter) {
+                                    return "argument " +
+                                           std::to_string(
+                                               cast<BlockArgument>(parameter).getArgNumber() + 1);
+                                  }) +
+             " is not proven";
+  }
+  return "";
+}
+
+static loom::FuncOp choose(StringRef family, ArrayRef<loom::FuncOp> candidates, StringRef signature,
+                           ValueRange arguments, Location location, loom::KernelOp kernel,
+                           const Facts &facts) {
+  SmallVector<loom::FuncOp> applicable;
+  SmallVector<std::string> objections;
+  for (loom::FuncOp candidate : candidates) {
+    objections.push_back(objection(candidate, signature, arguments, kernel, facts));
+    if (objections.back().empty())
+      applicable.push_back(candidate);
+  }
+  if (applicable.empty()) {
+    InFlightDiagnostic error = report(location, Diag::NoImplementation, family);
+    for (auto [candidate, why] : llvm::zip(SmallVector<loom::FuncOp>(candidates), objections))
+      error.attachNote(candidate.getLoc())
+          << "not '@" << candidate.getSymbol() << "': " << Twine(why);
+    return {};
+  }
+  auto priority = [](loom::FuncOp function) { return int64_t(function.getPriority()); };
+  std::iter_swap(applicable.begin(), std::ranges::max_element(applicable, {}, priority));
+  for (loom::FuncOp rival : llvm::drop_begin(applicable))
+    if (priority(rival) == priority(applicable.front())) {
+      report(location, Diag::TiedImplementations, family, applicable.front().getSymbol(),
+             rival.getSymbol(), priority(rival));
+      return {};
+    }
+  return applicable.front();
+}
+
+loom::FuncOp Callees::resolve(loom::CallOp call, ValueRange arguments, Location location,
+                              loom::KernelOp kernel, const Facts &facts) const {
+  loom::FuncOp callee = bySymbol.lookup(call.getCallee());
+  if (!callee) {
+    report(location, Diag::UndefinedSymbol, "function", call.getCallee(),
+           suggestion(call.getCallee(), llvm::to_vector(bySymbol.keys()), "@"));
+    return {};
+  }
+  // With no signature it is a stand-in, whose body says what is unsupported.
+  if (callee.getSignature().empty())
+    return callee;
+  if (callee.getSignature() != call.getSignature()) {
+    report(location, Diag::SignatureMismatch, call.getCallee(), callee.getSignature(),
+           call.getSignature())
+            .attachNote(callee.getLoc())
+        << "it is defined here";
+    return {};
+  }
+  if (!callee.getFamily())
+    return callee;
+  return choose(*callee.getFamily(), callee, call.getSignature(), arguments, location, kernel,
+                facts);
+}
+
+loom::FuncOp Callees::resolve(loom::ApplyOp apply, ValueRange arguments, Location location,
+                              loom::KernelOp kernel, const Facts &facts) const {
+  auto family = byFamily.find(apply.getCallee());
+  if (family == byFamily.end()) {
+    report(location, Diag::UndefinedSymbol,
+           "for " + kernel.getChip().value_or("any chip") + " the template", apply.getCallee(),
+           suggestion(apply.getCallee(), llvm::to_vector(byFamily.keys()), "@"));
+    return {};
+  }
+  return choose(apply.getCallee(), family->second, apply.getSignature(), arguments, location,
+                kernel, facts);
+}
+
+} // namespace hrx
