@@ -1,0 +1,57 @@
+// From LLVM IR to a loadable code object, all in this process.
+#pragma once
+
+#include "hrx/Target/Chip.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace hrx {
+
+class CodeGenerator {
+public:
+  explicit CodeGenerator(const Chip &chip);
+  ~CodeGenerator();
+
+  /// Links in the device maths that `module` calls, and optimises it.
+  llvm::Error optimize(llvm::Module &module);
+
+  enum class Format : uint8_t { Object, Assembly };
+  llvm::Expected<std::string> emit(llvm::Module &module, Format format);
+
+private:
+  const Chip &chip;
+  std::unique_ptr<llvm::TargetMachine> machine;
+};
+
+/// Defines the `__ocml_` functions that `module` declares, and has them inlined.
+llvm::Error linkDeviceMaths(llvm::Module &module, const Chip &chip);
+
+/// What the back end recorded of one kernel.
+struct KernelUsage {
+  uint32_t vgprs = 0;
+  uint32_t sgprs = 0;
+  uint32_t ldsBytes = 0;
+  uint32_t scratchBytes = 0;
+  uint32_t codeBytes = 0;
+  uint32_t kernargBytes = 0;
+  /// The offset and the size of each argument.
+  std::vector<std::pair<uint32_t, uint32_t>> arguments;
+};
+
+/// By kernel symbol, from the metadata note of an object file.
+llvm::Expected<llvm::StringMap<KernelUsage>> readKernelUsage(llvm::StringRef object);
+
+/// Links an object file into a code object that also has a section which is not loaded.
+llvm::Expected<std::string> linkCodeObject(llvm::StringRef object, llvm::StringRef sectionName,
+                                           llvm::StringRef sectionContents);
+
+} // namespace hrx

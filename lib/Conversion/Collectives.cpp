@@ -1,0 +1,234 @@
+// Shuffles, reductions and scans. Across a workgroup, waves exchange their totals through LDS.
+#include "CrossLane.h"
+
+#include "hrx/Analysis/Uniformity.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_LOWERCOLLECTIVES
+#include "hrx/Conversions.h.inc"
+
+using arith::CmpIPredicate;
+using loom::Combiner;
+using loom::QueryKind;
+
+namespace {
+class CollectiveLowering {
+public:
+  CollectiveLowering(loom::KernelOp kernel, const Chip &chip)
+      : kernel(kernel), uniformity(kernel), b(kernel), wave(b, chip, *kernel.getSubgroupSize()),
+        items(kernel.getWorkgroupItems()), waves(kernel.getSubgroupCount()) {}
+
+  LogicalResult run() {
+    SmallVector<Operation *> ops =
+        collect<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp, loom::ReduceOp, loom::ScanOp>(
+            kernel);
+    for (Operation *op : ops)
+      if (spansWaves(op)) {
+        Exchanges &exchanges = exchangesIn[op->getBlock()];
+        ++exchanges.total;
+        exchanges.slotBytes = std::max(exchanges.slotBytes, bytesOf(op->getResult(0).getType()));
+      }
+
+    // Uniformity knows only the original values, so they stay until all are lowered.
+    SmallVector<Value> results;
+    for (Operation *op : ops) {
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      results.push_back(
+          TypeSwitch<Operation *, Value>(op)
+              .Case<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp, loom::ReduceOp,
+                    loom::ScanOp>([&](auto collective) { return lower(collective); }));
+      if (!results.back())
+        return failure();
+    }
+    for (auto [op, result] : llvm::reverse(llvm::zip(ops, results)))
+      replaceOp(op, result);
+    return success();
+  }
+
+private:
+  /// The workgroup-wide ops of one block take turns with two LDS areas. The barrier of each then
+  /// also keeps the next but one from overwriting what a slow wave has yet to read.
+  struct Exchanges {
+    unsigned total = 0;
+    unsigned lowered = 0;
+    int64_t slotBytes = 0;
+    std::array<Value, 2> areas;
+  };
+
+  static int64_t bytesOf(Type type) {
+    unsigned laneBytes = llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(), 8);
+    return int64_t(llvm::PowerOf2Ceil(laneBytes * loom::laneCount(type)));
+  }
+
+  bool spansWaves(Operation *op) const {
+    return waves > 1 && TypeSwitch<Operation *, bool>(op)
+                            .Case<loom::ReduceOp, loom::ScanOp>([](auto collective) {
+                              return collective.getScope() == loom::Scope::Workgroup;
+                            })
+                            .Default(false);
+  }
+
+  Value query(QueryKind kind) { return b.make<loom::QueryOp>(kind); }
+
+  Value lower(loom::FirstLaneOp op) { return wave.fromFirstLane(op.getValue()); }
+
+  Value lower(loom::BallotOp op) {
+    return b.resize(amdgcn(b, "ballot", b.getIntegerType(wave.waveSize), op.getPredicate()), 64);
+  }
+
+  Value lower(loom::ShuffleOp op) {
+    std::optional<int64_t> distance = loom::integerValue(op.getDistance());
+    std::optional<int64_t> width = loom::integerValue(op.getWidth());
+    if (width && (!llvm::isPowerOf2_64(*width) || *width > wave.waveSize)) {
+      report(op.getLoc(), Diag::BadParameter, "a shuffle's width",
+             "a power of two, at most the subgroup size of " + Twine(wave.waveSize));
+      return {};
+    }
+    if (op.getMode() == loom::ShuffleMode::Xor && distance)
+      return wave.fromXorLane(op.getValue(), *distance & (wave.waveSize - 1));
+    if (op.getMode() == loom::ShuffleMode::Index && width == wave.waveSize &&
+        uniformity.isUniform(op.getDistance()))
+      return wave.fromUniformLane(op.getValue(), b.mask(op.getDistance(), wave.waveSize - 1));
+
+    Value lane = b.resize(query(QueryKind::LaneId), 32), source;
+    switch (op.getMode()) {
+    case loom::ShuffleMode::Xor:
+      source = b.make<arith::XOrIOp>(lane, op.getDistance());
+      break;
+    case loom::ShuffleMode::Up:
+      source = b.sub(lane, op.getDistance());
+      break;
+    case loom::ShuffleMode::Down:
+      source = b.add(lane, op.getDistance());
+      break;
+    case loom::ShuffleMode::Index:
+      source = b.add(b.make<arith::AndIOp>(lane, b.sub(b.i32(0), op.getWidth())), op.getDistance());
+      break;
+    }
+    if (width && *width <= 32)
+      return wave.fromLaneOfSameHalf(op.getValue(), source);
+    return wave.fromLane(op.getValue(), source);
+  }
+
+  /// Runs a cross-lane combination so that inactive lanes count as the identity.
+  template <typename Op> Value overActiveLanes(Op op, function_ref<Value(Value)> compute) {
+    bool isWhole = op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
+                                                           : uniformity.runsOnWholeWaves(op);
+    if (isWhole)
+      return compute(op.getValue());
+    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), compute);
+  }
+
+  template <typename Op> FailureOr<unsigned> widthOf(Op op) {
+    unsigned width = op.getClusterSize().value_or(wave.waveSize);
+    if (width > wave.waveSize)
+      return report(op.getLoc(), Diag::BadParameter, "'cluster_size'",
+                    "at most the subgroup size of " + Twine(wave.waveSize));
+    return std::min<unsigned>(width, llvm::PowerOf2Ceil(items));
+  }
+
+  Value slot(Value area, Value number, Type type) {
+    return b.make<loom::AdvanceOp>(area, b.mul(number, bytesOf(type)));
+  }
+
+  Value load(Value address, Type type) {
+    bool isTruth = getElementTypeOrSelf(type).isInteger(1);
+    Type stored = isTruth ? loom::withElement(type, b.getI8Type()) : type;
+    Value value = b.make<loom::LoadOp>(stored, address, Value(), 1);
+    return isTruth ? b.resize(value, 1) : value;
+  }
+
+  void barrier() {
+    b.make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::AcqRel,
+                            loom::Scope::Workgroup);
+  }
+
+  /// Writes each wave's `total` to its slot and, once all have, gives `read` of the slots.
+  Value exchange(Operation *op, Value total, function_ref<Value(Value)> read) {
+    Exchanges &exchanges = exchangesIn[op->getBlock()];
+    Value &area = exchanges.areas[exchanges.lowered++ % 2];
+    if (!area)
+      area = b.make<loom::AllocaOp>(loom::MemorySpace::Workgroup,
+                                    b.i64(exchanges.slotBytes * waves), 16);
+    // All lanes store the same value, which costs less than choosing one of them.
+    b.make<loom::StoreOp>(getElementTypeOrSelf(total).isInteger(1) ? b.resize(total, 8) : total,
+                          slot(area, query(QueryKind::SubgroupId), total.getType()), Value(), 1);
+    barrier();
+    Value result = read(area);
+    bool repeats = op->getParentOfType<LoopLikeOpInterface>() != nullptr;
+    if (repeats && exchanges.lowered == exchanges.total && exchanges.total % 2 == 1)
+      barrier();
+    return result;
+  }
+
+  Value combineSlots(Value area, Combiner kind, Type type) {
+    // A few slots come in one wide load. With many, each lane takes one and the wave combines.
+    if (waves <= 4 || items % wave.waveSize != 0) {
+      Value total = load(area, type);
+      for (int64_t number : llvm::seq<int64_t>(1, waves))
+        total = b.combine(kind, total, load(slot(area, b.i64(number), type), type));
+      return total;
+    }
+    auto width = int64_t(llvm::PowerOf2Ceil(waves));
+    Value number = b.mask(query(QueryKind::LaneId), width - 1);
+    if (width == waves)
+      return wave.reduce(load(slot(area, number, type), type), kind, width);
+    Value own = load(slot(area, b.make<arith::MinUIOp>(number, b.i64(waves - 1)), type), type);
+    Value exists = b.compare(CmpIPredicate::ult, number, waves);
+    return wave.reduce(b.select(exists, own, b.identity(kind, type)), kind, width);
+  }
+
+  template <typename Op> Value reduceWave(Op op, unsigned width) {
+    return overActiveLanes(op, [&](Value x) { return wave.reduce(x, op.getKind(), width); });
+  }
+
+  Value lower(loom::ReduceOp op) {
+    FailureOr<unsigned> width = widthOf(op);
+    if (failed(width))
+      return {};
+    Value total = reduceWave(op, *width);
+    if (!spansWaves(op))
+      return total;
+    return exchange(op, total,
+                    [&](Value area) { return combineSlots(area, op.getKind(), op.getType()); });
+  }
+
+  Value lower(loom::ScanOp op) {
+    FailureOr<unsigned> width = widthOf(op);
+    if (failed(width))
+      return {};
+    Value within = overActiveLanes(op, [&](Value x) {
+      return wave.scan(x, op.getKind(), *width, op.getExclusive(), op.getReverse());
+    });
+    if (!spansWaves(op))
+      return within;
+    return exchange(op, reduceWave(op, *width), [&](Value area) {
+      Value own = query(QueryKind::SubgroupId);
+      for (int64_t other : llvm::seq(waves)) {
+        Value counts =
+            b.compare(op.getReverse() ? CmpIPredicate::ult : CmpIPredicate::ugt, own, other);
+        Value total = load(slot(area, b.i64(other), op.getType()), op.getType());
+        within = b.select(counts, b.combine(op.getKind(), total, within), within);
+      }
+      return within;
+    });
+  }
+
+  loom::KernelOp kernel;
+  Uniformity uniformity;
+  Emitter b;
+  CrossLane wave;
+  const int64_t items;
+  const int64_t waves;
+  DenseMap<Block *, Exchanges> exchangesIn;
+};
+
+struct LowerCollectivesPass : KernelPass<impl::LowerCollectivesBase<LowerCollectivesPass>> {
+  LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    return CollectiveLowering(kernel, chip).run();
+  }
+};
+} // namespace
+
+} // namespace hrx

@@ -1,0 +1,147 @@
+#include "CrossLane.h"
+
+namespace hrx {
+
+using arith::CmpIPredicate;
+
+/// DPP works within rows of this many lanes. The controls are from the ISA's DPP_CTRL table.
+static constexpr unsigned rowLanes = 16;
+static constexpr unsigned rowMirror = 0x140, rowHalfMirror = 0x141, rowXorMask = 0x160;
+
+static unsigned quadXor(unsigned mask) {
+  unsigned control = 0;
+  for (unsigned lane : llvm::seq(4U))
+    control |= (lane ^ mask) << (2 * lane);
+  return control;
+}
+
+Value CrossLane::byWords(ValueRange values, function_ref<Value(ValueRange)> move) {
+  Type type = values.front().getType();
+  unsigned laneBits = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  int64_t bits = laneBits * loom::laneCount(type);
+  auto each = [&](auto convert) { return llvm::map_to_vector(values, convert); };
+  if (bits % 32 == 0 && laneBits != 1) {
+    Type words = bits == 32 ? Type(b.getI32Type()) : VectorType::get(bits / 32, b.getI32Type());
+    return b.reinterpret(
+        b.mapLanes(words, each([&](Value value) { return b.reinterpret(value, words); }), move),
+        type);
+  }
+  if (isa<VectorType>(type))
+    return b.mapLanes(type, values, [&](ValueRange lanes) { return byWords(lanes, move); });
+  Type narrow = b.getIntegerType(laneBits);
+  Value moved = move(each([&](Value value) { return b.resize(b.reinterpret(value, narrow), 32); }));
+  return b.reinterpret(b.resize(moved, laneBits), type);
+}
+
+Value CrossLane::laneNumber() {
+  Value low = amdgcn(b, "mbcnt.lo", b.getI32Type(), {b.i32(-1), b.i32(0)});
+  return waveSize == 32 ? low : amdgcn(b, "mbcnt.hi", b.getI32Type(), {b.i32(-1), low});
+}
+
+Value CrossLane::dpp(Value value, unsigned control) {
+  constexpr unsigned allRows = 0xF, allBanks = 0xF;
+  return byWords(value, [&](ValueRange x) {
+    return amdgcn(b, "update.dpp", b.getI32Type(),
+                  {b.make<LLVM::PoisonOp>(b.getI32Type()), x[0], b.i32(control), b.i32(allRows),
+                   b.i32(allBanks), truthValue(b, true)});
+  });
+}
+
+Value CrossLane::fromLaneOfSameHalf(Value value, Value lane) {
+  Value byteAddress = b.shiftLeft(lane, 2);
+  return byWords(value, [&](ValueRange x) {
+    return amdgcn(b, "ds.bpermute", b.getI32Type(), {byteAddress, x[0]});
+  });
+}
+
+Value CrossLane::fromLane(Value value, Value lane) {
+  if (waveSize == 32 || family.bpermuteSpansWave64)
+    return fromLaneOfSameHalf(value, lane);
+  // The other half's values come by way of this half's lanes, which may be inactive.
+  Value zero = b.constant(value.getType(), b.getZeroAttr(getElementTypeOrSelf(value)));
+  Value far = inWholeWave(value, zero, [&](Value whole) {
+    Value swapped =
+        byWords(whole, [&](ValueRange x) { return amdgcn(b, "permlane64", b.getI32Type(), x[0]); });
+    return fromLaneOfSameHalf(swapped, amdgcn(b, "set.inactive", lane.getType(), {lane, b.i32(0)}));
+  });
+  Value isNear =
+      b.compare(CmpIPredicate::eq, b.mask(b.make<arith::XOrIOp>(lane, laneNumber()), 32), 0);
+  return b.select(isNear, fromLaneOfSameHalf(value, lane), far);
+}
+
+Value CrossLane::fromUniformLane(Value value, Value lane) {
+  return byWords(value,
+                 [&](ValueRange x) { return amdgcn(b, "readlane", b.getI32Type(), {x[0], lane}); });
+}
+
+Value CrossLane::fromFirstLane(Value value) {
+  return byWords(value,
+                 [&](ValueRange x) { return amdgcn(b, "readfirstlane", b.getI32Type(), x); });
+}
+
+Value CrossLane::fromXorLane(Value value, unsigned mask) {
+  if (mask < 4)
+    return dpp(value, quadXor(mask));
+  if (mask < rowLanes && family.hasRowPermutes)
+    return dpp(value, rowXorMask | mask);
+  if (mask >= 2 * rowLanes)
+    return fromLane(value, b.make<arith::XOrIOp>(laneNumber(), b.i32(mask)));
+  return byWords(value, [&](ValueRange x) {
+    if (!family.hasRowPermutes)
+      return amdgcn(b, "ds.swizzle", b.getI32Type(), {x[0], b.i32(mask << 10 | 0x1F)});
+    // One nibble for each lane: the lane of the other row that it reads.
+    uint64_t selectors = 0xFEDCBA9876543210 ^ (0x1111111111111111 * (mask % rowLanes));
+    return amdgcn(b, "permlanex16", b.getI32Type(),
+                  {b.make<LLVM::PoisonOp>(b.getI32Type()), x[0], b.i32(int64_t(selectors)),
+                   b.i32(int64_t(selectors >> 32)), truthValue(b, false), truthValue(b, true)});
+  });
+}
+
+Value CrossLane::reduce(Value value, loom::Combiner kind, unsigned width) {
+  // Each run of lanes agrees already, so any lane of the neighbouring run will do as a partner.
+  for (unsigned run = 1; run < std::min(width, waveSize); run *= 2) {
+    Value partner;
+    if (run == 2 * rowLanes) {
+      partner = fromUniformLane(value, b.i32(2 * rowLanes));
+      value = fromUniformLane(value, b.i32(0));
+    } else if (run == rowLanes && family.hasRowPermutes) {
+      partner = byWords(value, [&](ValueRange x) {
+        return amdgcn(b, "permlanex16", b.getI32Type(),
+                      {b.make<LLVM::PoisonOp>(b.getI32Type()), x[0], b.i32(0), b.i32(0),
+                       truthValue(b, false), truthValue(b, true)});
+      });
+    } else {
+      partner = run == 4   ? dpp(value, rowHalfMirror)
+                : run == 8 ? dpp(value, rowMirror)
+                           : fromXorLane(value, run);
+    }
+    value = b.combine(kind, partner, value);
+  }
+  return value;
+}
+
+Value CrossLane::scan(Value value, loom::Combiner kind, unsigned width, bool exclusive,
+                      bool reverse) {
+  // A butterfly: `value` is the total of this lane's run, `before` that of its earlier lanes.
+  Value lane = laneNumber();
+  Value before = exclusive ? b.identity(kind, value.getType()) : value;
+  for (unsigned run = 1; run < std::min(width, waveSize); run *= 2) {
+    Value isSecond = b.compare(CmpIPredicate::ne, b.mask(lane, run), 0);
+    Value other = run < 2 * rowLanes ? fromXorLane(value, run)
+                                     : b.select(isSecond, fromUniformLane(value, b.i32(0)),
+                                                fromUniformLane(value, b.i32(run)));
+    Value grown = b.combine(kind, other, before);
+    before = reverse ? b.select(isSecond, before, grown) : b.select(isSecond, grown, before);
+    value = b.combine(kind, other, value);
+  }
+  return before;
+}
+
+Value CrossLane::inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute) {
+  Value whole = byWords({value, filler},
+                        [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
+  return byWords(compute(whole),
+                 [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
+}
+
+} // namespace hrx

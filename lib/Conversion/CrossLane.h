@@ -1,0 +1,43 @@
+// Moves values of any type between the lanes of a wave.
+#pragma once
+
+#include "KernelLowering.h"
+
+namespace hrx {
+
+class CrossLane {
+public:
+  CrossLane(Emitter &b, const Chip &chip, unsigned waveSize)
+      : waveSize(waveSize), b(b), family(chip.family) {}
+
+  /// This lane's number, as an i32. Unlike a query's, it is right in inactive lanes too.
+  Value laneNumber();
+
+  Value fromLane(Value value, Value lane);
+  /// Cheaper, where the lane is known to lie in the same run of 32.
+  Value fromLaneOfSameHalf(Value value, Value lane);
+  Value fromUniformLane(Value value, Value lane);
+  Value fromFirstLane(Value value);
+  /// From the lane whose number differs from this one's in the bits of `mask`.
+  Value fromXorLane(Value value, unsigned mask);
+
+  /// Every lane gets the combination of its aligned run of `width` lanes. All must be active.
+  Value reduce(Value value, loom::Combiner kind, unsigned width);
+  /// The combination of the lanes up to this one, or down to it, in its run of `width`.
+  Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse);
+
+  /// Runs `compute` with all lanes active; those that were not hold `filler` for `value`.
+  Value inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute);
+
+  const unsigned waveSize;
+
+private:
+  /// Applies `move` to each 32-bit word of the values, which have one type.
+  Value byWords(ValueRange values, function_ref<Value(ValueRange)> move);
+  Value dpp(Value value, unsigned control);
+
+  Emitter &b;
+  const Family &family;
+};
+
+} // namespace hrx

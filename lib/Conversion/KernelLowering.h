@@ -1,0 +1,58 @@
+// What the passes of this folder share.
+#pragma once
+
+#include "hrx/Conversion/Passes.h"
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/Emitter.h"
+#include "hrx/Target/Chip.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace hrx {
+
+/// On an LLVM function, the names that its arguments have in the source.
+inline constexpr StringLiteral argumentNamesAttrName = "loom.arg_names";
+
+/// A pass that lowers one kernel at a time.
+template <typename Base> struct KernelPass : Base {
+  virtual LogicalResult lower(loom::KernelOp kernel, const Chip &chip) = 0;
+
+  void runOnOperation() override {
+    ModuleOp module = this->getOperation();
+    for (auto kernel : llvm::make_early_inc_range(module.getOps<loom::KernelOp>())) {
+      const Chip *chip = Chip::named(kernel.getChip().value_or(""));
+      if (!chip || !kernel.getSubgroupSize() || !kernel.getWorkgroupSize()) {
+        kernel.emitOpError("must be selected for a chip and specialised first");
+        return this->signalPassFailure();
+      }
+      if (failed(lower(kernel, *chip)))
+        this->signalPassFailure();
+    }
+  }
+};
+
+/// Calls `llvm.amdgcn.<name>`. A null `result` is for an intrinsic that has none.
+inline Value amdgcn(Emitter &b, const Twine &name, Type result, ValueRange arguments) {
+  StringAttr intrinsic = b.getStringAttr("llvm.amdgcn." + name);
+  if (result)
+    return b.make<LLVM::CallIntrinsicOp>(result, intrinsic, arguments).getResult(0);
+  b.make<LLVM::CallIntrinsicOp>(intrinsic, arguments);
+  return {};
+}
+
+inline Value truthValue(Emitter &b, bool truth) { return b.integer(b.getI1Type(), truth); }
+
+/// The ops of a kernel's body that are one of `Ops`, in program order.
+template <typename... Ops> SmallVector<Operation *> collect(loom::KernelOp kernel) {
+  SmallVector<Operation *> ops;
+  kernel.getDevice().walk([&](Operation *op) {
+    if (isa<Ops...>(op))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+} // namespace hrx

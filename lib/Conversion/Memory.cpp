@@ -1,0 +1,265 @@
+// Buffers become pointers.
+//
+// Every buffer value is a generic pointer, cast from the one in its own address space. Each use
+// looks through that cast, so only a pointer that control flow merges stays generic, and LLVM's
+// address space inference sees to those.
+#include "KernelLowering.h"
+
+#include "hrx/Analysis/BufferAccess.h"
+#include "hrx/Dialect/Limits.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_LOWERMEMORY
+#include "hrx/Conversions.h.inc"
+
+using LLVM::AtomicBinOp;
+using LLVM::AtomicOrdering;
+
+/// From LLVM's AMDGPUUsage document, as are the names of the scopes.
+enum AddressSpace : uint8_t { Generic = 0, Global = 1, Local = 3, Private = 5 };
+
+static StringRef syncScope(loom::Scope scope) {
+  static constexpr StringRef names[] = {"singlethread", "wavefront", "workgroup", "agent", ""};
+  return names[size_t(scope)];
+}
+
+static AtomicOrdering llvmOrdering(loom::Ordering ordering) {
+  static constexpr AtomicOrdering orderings[] = {AtomicOrdering::monotonic, AtomicOrdering::acquire,
+                                                 AtomicOrdering::release, AtomicOrdering::acq_rel,
+                                                 AtomicOrdering::seq_cst};
+  return orderings[size_t(ordering)];
+}
+
+static AtomicBinOp llvmOperation(loom::AtomicKind kind) {
+  using enum AtomicBinOp;
+  static constexpr AtomicBinOp operations[] = {xchg,     add,      sub,  _and, _or,  _xor,
+                                               min,      max,      umin, umax, xchg, fadd,
+                                               fminimum, fmaximum, fmin, fmax};
+  return operations[size_t(kind)];
+}
+
+namespace {
+class MemoryLowering {
+public:
+  MemoryLowering(loom::KernelOp kernel, const Chip &chip)
+      : kernel(kernel), chip(chip), buffers(kernel), b(kernel) {}
+
+  LogicalResult run() {
+    Block &body = kernel.getDevice().front();
+    SmallVector<Operation *> ops;
+    body.walk([&](Operation *op) {
+      if (OpOperand *address = accessedAddress(op))
+        describeAccess(op, address->get());
+      if (isa<loom::LoomDialect>(op->getDialect()))
+        ops.push_back(op);
+    });
+    retypeBuffers(body);
+    for (Operation *op : ops) {
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
+      auto alloca = dyn_cast<loom::AllocaOp>(op);
+      if (alloca && failed(reserve(alloca)))
+        return failure();
+      lower(op);
+    }
+    return success();
+  }
+
+private:
+  struct AccessFacts {
+    /// The marked arguments that the access may reach; none if it is unmarked.
+    SmallVector<Value, 1> markedRoots;
+    bool isInvariant = false;
+  };
+
+  void describeAccess(Operation *op, Value address) {
+    AccessFacts &access = accesses[op];
+    access.isInvariant = buffers.isInvariant(address);
+    const BufferAccess::Origin &origin = buffers.originOf(address);
+    if (!origin.noalias || !llvm::all_of(origin.roots, llvm::IsaPred<BlockArgument>))
+      return;
+    access.markedRoots = origin.roots;
+    if (!domain)
+      domain = LLVM::AliasScopeDomainAttr::get(b.getContext());
+    for (Value root : origin.roots)
+      if (!scopes.contains(root))
+        scopes[root] = LLVM::AliasScopeAttr::get(domain);
+  }
+
+  Type pointer(AddressSpace space) { return LLVM::LLVMPointerType::get(b.getContext(), space); }
+
+  Value generic(Value address) {
+    return address.getType() == pointer(Generic)
+               ? address
+               : b.make<LLVM::AddrSpaceCastOp>(pointer(Generic), address);
+  }
+
+  static Value specific(Value address) {
+    auto cast = address.getDefiningOp<LLVM::AddrSpaceCastOp>();
+    return cast ? cast.getArg() : address;
+  }
+
+  /// The typed accessors of `loom` ops no longer fit their operands afterwards.
+  void retypeBuffers(Block &body) {
+    b.setInsertionPointToStart(&body);
+    for (Value argument : body.getArguments())
+      if (isa<loom::BufferType>(argument.getType())) {
+        argument.setType(pointer(Global));
+        Value cast = generic(argument);
+        argument.replaceAllUsesExcept(cast, cast.getDefiningOp());
+      }
+    auto retype = [&](ValueRange values) {
+      for (Value value : values)
+        if (isa<loom::BufferType>(value.getType()))
+          value.setType(pointer(Generic));
+    };
+    body.walk([&](Block *block) {
+      retype(block->getArguments());
+      for (Operation &op : *block)
+        retype(op.getResults());
+    });
+  }
+
+  LogicalResult reserve(loom::AllocaOp alloca) {
+    bool isPrivate = alloca.getSpace() == loom::MemorySpace::Private;
+    int64_t &used = isPrivate ? privateBytes : ldsBytes;
+    int64_t limit = isPrivate ? limits::privateBytes : chip.family.ldsBytes;
+    int64_t bytes = loom::integerValue(alloca.getBytes()).value_or(INT32_MAX);
+    used += std::min<int64_t>(bytes, INT32_MAX);
+    if (used <= limit)
+      return success();
+    return report(alloca.getLoc(), Diag::LimitExceeded,
+                  llvm::formatv("this kernel's use of {0} bytes of {1} memory", used,
+                                stringifyEnum(alloca.getSpace())),
+                  limit);
+  }
+
+  Value allocate(loom::AllocaOp alloca) {
+    Type bytes = LLVM::LLVMArrayType::get(b.getI8Type(), *loom::integerValue(alloca.getBytes()));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(&kernel.getDevice().front());
+    if (alloca.getSpace() == loom::MemorySpace::Private)
+      return generic(
+          b.make<LLVM::AllocaOp>(pointer(Private), bytes, b.i32(1), alloca.getAlignment()));
+    // No exported name starts with a dot.
+    std::string name = llvm::formatv(".lds.{0}.{1}", kernel.getExportedName(), ldsAllocations++);
+    OpBuilder outside(kernel);
+    auto global = LLVM::GlobalOp::create(outside, b.getLoc(), bytes, /*isConstant=*/false,
+                                         LLVM::Linkage::Internal, name, Attribute(),
+                                         alloca.getAlignment(), Local);
+    return generic(b.make<LLVM::AddressOfOp>(global));
+  }
+
+  template <typename Op> Op withAliasScopes(Operation *original, Op access) {
+    ArrayRef<Value> roots = accesses[original].markedRoots;
+    if (roots.empty())
+      return access;
+    SmallVector<Attribute> own, others;
+    for (auto [root, scope] : scopes)
+      (llvm::is_contained(roots, root) ? own : others).push_back(scope);
+    access.setAliasScopesAttr(b.getArrayAttr(own));
+    access.setNoaliasScopesAttr(b.getArrayAttr(others));
+    return access;
+  }
+
+  void fence(AtomicOrdering ordering, loom::Scope scope, bool ldsOnly) {
+    auto op = b.make<LLVM::FenceOp>(ordering, syncScope(scope));
+    if (ldsOnly)
+      op->setAttr(LLVM::LLVMDialect::getMmraAttrName(),
+                  b.getAttr<LLVM::MMRATagAttr>("amdgpu-synchronize-as", "local"));
+  }
+
+  void lowerBarrier(loom::BarrierOp barrier) {
+    loom::Ordering ordering = barrier.getOrdering();
+    bool ldsOnly = barrier.getSpace() == loom::MemorySpace::Workgroup;
+    if (ordering != loom::Ordering::Relaxed && ordering != loom::Ordering::Acquire)
+      fence(AtomicOrdering::release, barrier.getScope(), ldsOnly);
+    amdgcn(b, barrier.getScope() == loom::Scope::Workgroup ? "s.barrier" : "wave.barrier", {}, {});
+    if (ordering != loom::Ordering::Relaxed && ordering != loom::Ordering::Release)
+      fence(AtomicOrdering::acquire, barrier.getScope(), ldsOnly);
+  }
+
+  static unsigned bytesOf(Value scalar) { return scalar.getType().getIntOrFloatBitWidth() / 8; }
+
+  void lower(Operation *op) {
+    auto address = [&](unsigned operand) { return specific(op->getOperand(operand)); };
+    auto replace = [&](ValueRange values = {}) { replaceOp(op, values); };
+    TypeSwitch<Operation *>(op)
+        .Case([&](loom::AllocaOp alloca) { replace(allocate(alloca)); })
+        .Case([&](loom::BufferAssumeOp) { replace(op->getOperand(0)); })
+        .Case([&](loom::AdvanceOp advance) {
+          replace(generic(b.make<LLVM::GEPOp>(address(0).getType(), b.getI8Type(), address(0),
+                                              ValueRange(advance.getBytes()))));
+        })
+        .Case([&](loom::LoadOp load) {
+          replace(withAliasScopes(
+                      op, b.make<LLVM::LoadOp>(load.getType(), address(0), load.getAlignment(),
+                                               load.getIsVolatile(), load.getNonTemporal(),
+                                               accesses[op].isInvariant))
+                      .getResult());
+        })
+        .Case([&](loom::StoreOp store) {
+          withAliasScopes(op,
+                          b.make<LLVM::StoreOp>(store.getValue(), address(1), store.getAlignment(),
+                                                store.getIsVolatile(), store.getNonTemporal()));
+          replace();
+        })
+        .Case([&](loom::AtomicLoadOp load) {
+          auto atomic = b.make<LLVM::LoadOp>(load.getType(), address(0), bytesOf(load));
+          makeAtomic(atomic, load);
+          replace(atomic.getResult());
+        })
+        .Case([&](loom::AtomicStoreOp store) {
+          makeAtomic(b.make<LLVM::StoreOp>(store.getValue(), address(1), bytesOf(store.getValue())),
+                     store);
+          replace();
+        })
+        .Case([&](loom::AtomicUpdateOp update) {
+          replace(b.make<LLVM::AtomicRMWOp>(llvmOperation(update.getKind()), address(1),
+                                            update.getValue(), llvmOrdering(update.getOrdering()),
+                                            syncScope(update.getScope()))
+                      .getResult());
+        })
+        .Case([&](loom::AtomicExchangeOp exchange) {
+          Value pair = b.make<LLVM::AtomicCmpXchgOp>(
+              address(2), exchange.getExpected(), exchange.getValue(),
+              llvmOrdering(exchange.getOrdering()), llvmOrdering(exchange.getFailureOrdering()),
+              syncScope(exchange.getScope()));
+          replace(b.make<LLVM::ExtractValueOp>(pair, ArrayRef<int64_t>{0}).getResult());
+        })
+        .Case([&](loom::FenceOp order) {
+          if (order.getOrdering() != loom::Ordering::Relaxed)
+            fence(llvmOrdering(order.getOrdering()), order.getScope(), false);
+          replace();
+        })
+        .Case([&](loom::BarrierOp barrier) {
+          lowerBarrier(barrier);
+          replace();
+        });
+  }
+
+  template <typename Access, typename Original> void makeAtomic(Access access, Original original) {
+    access.setOrdering(llvmOrdering(original.getOrdering()));
+    access.setSyncscope(syncScope(original.getScope()));
+  }
+
+  loom::KernelOp kernel;
+  const Chip &chip;
+  BufferAccess buffers;
+  Emitter b;
+  DenseMap<Operation *, AccessFacts> accesses;
+  LLVM::AliasScopeDomainAttr domain;
+  llvm::MapVector<Value, LLVM::AliasScopeAttr> scopes;
+  int64_t ldsBytes = 0;
+  int64_t privateBytes = 0;
+  unsigned ldsAllocations = 0;
+};
+
+struct LowerMemoryPass : KernelPass<impl::LowerMemoryBase<LowerMemoryPass>> {
+  LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    return MemoryLowering(kernel, chip).run();
+  }
+};
+} // namespace
+
+} // namespace hrx

@@ -1,0 +1,14 @@
+// The subjects of the `loom-lower-numerics` pass. Each gives the value that replaces an op.
+#pragma once
+
+#include "KernelLowering.h"
+
+namespace hrx {
+
+/// Null for an op that upstream's patterns lower as we want.
+Value lowerMaths(Emitter &b, Operation *op);
+
+Value lowerFloat8(Emitter &b, loom::Float8ExtendOp op);
+Value lowerFloat8(Emitter &b, loom::Float8NarrowOp op);
+
+} // namespace hrx

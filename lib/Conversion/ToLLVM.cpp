@@ -1,0 +1,119 @@
+// Kernels become LLVM functions with the kernel ABI; upstream's patterns convert their bodies.
+#include "KernelLowering.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_LOWERTOLLVM
+#include "hrx/Conversions.h.inc"
+
+/// A scalar narrower than a word lies in the low bits of one.
+static void widenArguments(Block &body) {
+  Emitter b(&body.front());
+  for (Value argument : body.getArguments()) {
+    Type type = argument.getType();
+    if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() >= 32)
+      continue;
+    argument.setType(b.getI32Type());
+    Value bits = b.resize(argument, type.getIntOrFloatBitWidth());
+    argument.replaceAllUsesExcept(b.reinterpret(bits, type), bits.getDefiningOp());
+  }
+}
+
+static ArrayAttr functionAttributes(loom::KernelOp kernel) {
+  Builder b(kernel);
+  std::string items = std::to_string(kernel.getWorkgroupItems());
+  std::pair<StringRef, std::string> attributes[] = {
+      {"amdgpu-flat-work-group-size", items + "," + items},
+      {"uniform-work-group-size", "true"},
+      {"amdgpu-implicitarg-num-bytes", "0"},
+      // In this mode min and max ignore every NaN, as Loom's do, with no instruction to quiet it.
+      {"amdgpu-ieee", "false"},
+      {"target-features", "+wavefrontsize" + std::to_string(*kernel.getSubgroupSize())}};
+  return b.getArrayAttr(llvm::map_to_vector(attributes, [&](const auto &attribute) -> Attribute {
+    return b.getStrArrayAttr({attribute.first, attribute.second});
+  }));
+}
+
+static void annotateUnrolling(scf::ForOp loop) {
+  auto factor = dyn_cast_if_present<IntegerAttr>(loop->removeAttr(loom::unrollAttrName));
+  if (!factor)
+    return;
+  MLIRContext *context = loop.getContext();
+  auto unroll = LLVM::LoopUnrollAttr::get(context, {}, factor, {}, {}, {}, {}, {});
+  loop->setAttr("loop_annotation",
+                LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, unroll, {}, {}, {}, {}, {}, {},
+                                              {}, {}, {}, {}, {}));
+}
+
+static void lowerAssert(loom::AssertOp assertion) {
+  Emitter b(assertion);
+  b.guarded(b.make<arith::XOrIOp>(assertion.getCondition(), truthValue(b, true)), {}, [&] {
+    b.make<LLVM::Trap>();
+    return Value();
+  });
+  assertion.erase();
+}
+
+namespace {
+struct LowerToLLVMPass : KernelPass<impl::LowerToLLVMBase<LowerToLLVMPass>> {
+  LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    Block &body = kernel.getDevice().front();
+    widenArguments(body);
+    body.walk(annotateUnrolling);
+    body.walk(lowerAssert);
+    Operation *terminator = body.getTerminator();
+    Emitter(terminator).make<LLVM::ReturnOp>(ValueRange());
+    terminator->erase();
+
+    Emitter b(kernel);
+    auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                            SmallVector<Type>(body.getArgumentTypes()));
+    auto function = b.make<LLVM::LLVMFuncOp>(kernel.getExportedName(), type);
+    function.setCConv(LLVM::CConv::AMDGPU_KERNEL);
+    function.setVisibility_(LLVM::Visibility::Protected);
+    function.setConvergent(true);
+    function.setNoUnwind(true);
+    function.setPassthroughAttr(functionAttributes(kernel));
+    function.setReqdWorkGroupSize(llvm::to_vector_of<int32_t>(*kernel.getWorkgroupSize()));
+    function->setAttr(argumentNamesAttrName, kernel.getArgNames());
+    function.getBody().takeBody(kernel.getDevice());
+    eraseDeadOps(function.getBody());
+    kernel.erase();
+    return success();
+  }
+
+  void runOnOperation() override {
+    KernelPass::runOnOperation();
+    MLIRContext *context = &getContext();
+    LowerToLLVMOptions options(context);
+    // MLIR's `index` is left only as the position of a lane in a vector.
+    options.overrideIndexBitwidth(32);
+    LLVMTypeConverter types(context, options);
+    RewritePatternSet patterns(context);
+    populateSCFToControlFlowConversionPatterns(patterns);
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+    arith::populateArithToLLVMConversionPatterns(types, patterns);
+    cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+    populateMathToLLVMConversionPatterns(types, patterns);
+    populateVectorToLLVMConversionPatterns(types, patterns);
+    ConversionTarget target(*context);
+    target.addLegalDialect<LLVM::LLVMDialect>();
+    target.addLegalOp<ModuleOp>();
+    // Upstream's folders have had their turn, on the ops where they keep Loom's meaning.
+    ConversionConfig config;
+    config.foldingMode = DialectConversionFoldingMode::Never;
+    if (failed(applyFullConversion(getOperation(), target, std::move(patterns), config)))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace hrx

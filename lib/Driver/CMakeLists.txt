@@ -1,0 +1,9 @@
+hrx_add_mlir_library(hrxDriver
+  SOURCES Command.cpp Compile.cpp Describe.cpp DiagnosticPrinter.cpp Expand.cpp Listings.cpp
+  LINK hrxArtifact hrxConversion hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)
+set_source_files_properties(Compile.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
+
+# Header-only, so that hrxc loads no shared library for it at start-up.
+hrx_add_library(hrxLog SOURCES Log.cpp)
+target_compile_definitions(hrxLog PRIVATE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
+target_compile_options(hrxLog PRIVATE -O1)

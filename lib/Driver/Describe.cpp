@@ -1,0 +1,96 @@
+// A kernel's entry in the manifest.
+#include "Stages.h"
+
+#include "hrx/Analysis/BufferAccess.h"
+#include "hrx/Analysis/HostFormulas.h"
+#include "hrx/Dialect/Diagnostics.h"
+
+namespace hrx {
+
+static std::vector<std::string> strings(ArrayAttr attribute) {
+  std::vector<std::string> texts;
+  for (StringRef text : attribute.getAsValueRange<StringAttr>())
+    texts.emplace_back(text);
+  return texts;
+}
+
+static ValueLimits toLimits(const Fact &fact) {
+  return {fact.min == INT64_MIN ? std::nullopt : std::optional(fact.min),
+          fact.max == INT64_MAX ? std::nullopt : std::optional(fact.max), int64_t(fact.divisor)};
+}
+
+static Access toAccess(unsigned uses) {
+  static constexpr Access plain[] = {Access::None, Access::Read, Access::Write, Access::ReadWrite};
+  return uses & Atomically ? Access::Atomic : plain[uses];
+}
+
+/// In declaration order, each at its natural alignment, and none smaller than a word.
+static std::vector<KernelArgument> layOutArguments(loom::KernelOp kernel, ArrayRef<Fact> limits) {
+  BufferAccess buffers(kernel);
+  std::vector<KernelArgument> arguments;
+  uint32_t end = 0;
+  for (auto [value, name, type, fact] :
+       llvm::zip(kernel.getDevice().getArguments(), strings(kernel.getArgNames()),
+                 strings(kernel.getArgTypes()), limits)) {
+    bool isBuffer = isa<loom::BufferType>(value.getType());
+    uint32_t size = isBuffer || value.getType().getIntOrFloatBitWidth() == 64 ? 8 : 4;
+    arguments.push_back({.name = name,
+                         .type = type,
+                         .offset = uint32_t(llvm::alignTo(end, size)),
+                         .size = size,
+                         .access = toAccess(buffers.usesOf(value)),
+                         .limits = toLimits(fact)});
+    end = arguments.back().offset + size;
+  }
+  return arguments;
+}
+
+FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel) {
+  FailureOr<HostFormulas> host = deriveHostFormulas(kernel);
+  if (failed(host))
+    return failure();
+  KernelEntry entry{.name = kernel.getExportedName().str(),
+                    .symbol = kernel.getExportedName().str(),
+                    .target = kernel.getChip()->str(),
+                    .subgroupSize = *kernel.getSubgroupSize(),
+                    .args = layOutArguments(kernel, host->arguments.limits)};
+  llvm::copy(*kernel.getWorkgroupSize(), entry.workgroupSize.begin());
+  std::vector<std::string> workloadNames = strings(kernel.getWorkloadNames());
+  for (auto [name, type, fact] :
+       llvm::zip(workloadNames, strings(kernel.getWorkloadTypes()), host->workload.limits))
+    entry.workload.push_back({name, type, toLimits(fact)});
+
+  bool isValid = true;
+  auto parse = [&](const std::string &text, const std::vector<std::string> &names) {
+    Result<Formula> formula = Formula::parse(text, names);
+    if (formula)
+      return *formula;
+    // What the analysis writes is well formed, so only its depth can be at fault.
+    report(kernel.getLoc(), Diag::LimitExceeded, "the nesting of a launch formula",
+           Formula::maxNesting);
+    isValid = false;
+    return Formula();
+  };
+  for (auto [formula, text] : llvm::zip(entry.workgroups, host->workgroups))
+    formula = parse(text, workloadNames);
+  for (const std::string &text : host->workload.formulas)
+    entry.workloadConditions.push_back(parse(text, workloadNames));
+  for (const std::string &text : host->arguments.formulas)
+    entry.argConditions.push_back(parse(text, strings(kernel.getArgNames())));
+  if (!isValid)
+    return failure();
+  return entry;
+}
+
+llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {
+  if (!llvm::equal(entry.args, usage.arguments, [](const KernelArgument &argument, auto slot) {
+        return slot == std::pair(argument.offset, argument.size);
+      }))
+    return llvm::createStringError("the arguments of '" + entry.name +
+                                   "' are not where the ABI puts them");
+  entry.kernargSize = usage.kernargBytes;
+  entry.resources = {usage.vgprs, usage.sgprs, usage.ldsBytes, usage.scratchBytes, usage.codeBytes};
+  return llvm::Error::success();
+}
+
+} // namespace hrx

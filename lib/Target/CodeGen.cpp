@@ -1,0 +1,104 @@
+#include "hrx/Target/CodeGen.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace hrx {
+
+using namespace llvm;
+
+static const Target &amdgpuTarget(const Triple &triple) {
+  static const Target *target = [&] {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    std::string error;
+    return TargetRegistry::lookupTarget(triple, error);
+  }();
+  return *target;
+}
+
+CodeGenerator::CodeGenerator(const Chip &chip) : chip(chip) {
+  Triple triple("amdgcn-amd-amdhsa");
+  TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
+  machine.reset(amdgpuTarget(triple).createTargetMachine(
+      triple, chip.name, "", options, Reloc::PIC_, {}, CodeGenOptLevel::Aggressive));
+}
+
+CodeGenerator::~CodeGenerator() = default;
+
+/// Runs `work`, and turns the first error that LLVM reports meanwhile into a value.
+static Error catchingDiagnostics(LLVMContext &context, function_ref<void()> work) {
+  std::string message;
+  context.setDiagnosticHandlerCallBack(
+      [](const DiagnosticInfo *diagnostic, void *first) {
+        auto &text = *static_cast<std::string *>(first);
+        if (diagnostic->getSeverity() != DS_Error || !text.empty())
+          return;
+        raw_string_ostream stream(text);
+        DiagnosticPrinterRawOStream printer(stream);
+        diagnostic->print(printer);
+      },
+      &message);
+  work();
+  context.setDiagnosticHandlerCallBack(nullptr);
+  return message.empty() ? Error::success() : createStringError(StringRef(message).trim());
+}
+
+Error CodeGenerator::optimize(Module &module) {
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  // Older runtimes load version 5, but only version 6 can name a generic target.
+  module.addModuleFlag(Module::Error, "amdhsa_code_object_version", chip.isGeneric() ? 600 : 500);
+  if (Error error = linkDeviceMaths(module, chip))
+    return error;
+
+  // Debian builds LLVM without assertions, so nothing later would notice broken IR.
+  std::string complaints;
+  if (raw_string_ostream stream(complaints); verifyModule(module, &stream))
+    return createStringError(StringRef(complaints).trim());
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  PassBuilder builder(machine.get(), tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  return catchingDiagnostics(module.getContext(), [&] {
+    builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
+  });
+}
+
+Expected<std::string> CodeGenerator::emit(Module &module, Format format) {
+  SmallString<0> bytes;
+  Error error = catchingDiagnostics(module.getContext(), [&] {
+    raw_svector_ostream stream(bytes);
+    legacy::PassManager passes;
+    passes.add(new TargetLibraryInfoWrapperPass(machine->getTargetTriple()));
+    machine->addPassesToEmitFile(passes, stream, nullptr,
+                                 format == Format::Object ? CodeGenFileType::ObjectFile
+                                                          : CodeGenFileType::AssemblyFile);
+    passes.run(module);
+  });
+  if (error)
+    return error;
+  return std::string(bytes);
+}
+
+} // namespace hrx

@@ -1,0 +1,5 @@
+add_executable(hrxc hrxc.cpp)
+target_compile_definitions(hrxc PRIVATE HRX_VERSION="${PROJECT_VERSION}")
+target_compile_options(hrxc PRIVATE -O1)
+target_link_libraries(hrxc PRIVATE hrxDriver CLI11::CLI11)
+hrx_link_for_startup(hrxc)
