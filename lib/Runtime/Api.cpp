@@ -43,7 +43,7 @@ template <typename T> static T &required(T *pointer, const char *name) {
 }
 
 /// Stores a new handle in `*result`, or null on failure.
-template <typename Handle> static hrx_error *created(Handle **result, auto make) noexcept {
+template <typename Handle> static hrx_error *created(Handle **result, auto make) {
   return guarded([&] {
     required(result, "the pointer for the result") = nullptr;
     *result = new Handle(make());

@@ -16,6 +16,14 @@ static std::string targetOf(const Hsa &hsa, hsa_isa_t isa) {
   return tripleEnd == std::string::npos ? name : name.substr(tripleEnd + 2);
 }
 
+/// HSA takes AMD's attributes as values outside the range of its own enumeration.
+[[clang::no_sanitize("enum")]] static std::string productName(const Hsa &hsa, hsa_agent_t agent) {
+  std::array<char, 65> name{};
+  auto attribute = static_cast<hsa_agent_info_t>(HSA_AMD_AGENT_INFO_PRODUCT_NAME);
+  hsa.check(hsa.agent_get_info(agent, attribute, name.data()), "read the GPU's name");
+  return name.data();
+}
+
 /// The first allocatable pool with the `wanted` flag, if possible one without the `avoided` flag.
 static hsa_amd_memory_pool_t findPool(const Hsa &hsa, std::span<const hsa_agent_t> owners,
                                       const char *kind, uint32_t wanted, uint32_t avoided = 0) {
@@ -47,7 +55,7 @@ Gpu::Gpu(const hrx_device_options &options) : hsa(Hsa::load(options.hsa_library)
   agent = gpus[options.index];
   session.watchPageFaults(agent);
 
-  name = info<std::array<char, 65>>(HSA_AMD_AGENT_INFO_PRODUCT_NAME).data();
+  name = productName(hsa, agent);
   for (hsa_isa_t isa : hsa.list<hsa_isa_t>(hsa.agent_iterate_isas, agent))
     targets.push_back(targetOf(hsa, isa));
   if (targets.empty())

@@ -23,8 +23,8 @@ inline uint64_t alignKernargs(uint64_t size) {
 struct Gpu {
   explicit Gpu(const hrx_device_options &options);
 
-  template <typename Value> Value info(auto attribute) const {
-    return hsa.query<Value>(hsa.agent_get_info, agent, static_cast<hsa_agent_info_t>(attribute));
+  template <typename Value> Value info(hsa_agent_info_t attribute) const {
+    return hsa.query<Value>(hsa.agent_get_info, agent, attribute);
   }
 
   Hsa &hsa;

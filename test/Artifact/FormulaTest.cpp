@@ -38,7 +38,7 @@ TEST(Formula, OperatorsAreThoseOfC) {
   EXPECT_AS_IN_C(-n / 7 * 100 + -n % 7);
   EXPECT_AS_IN_C(n << 2 + 1 >> 1);
   EXPECT_AS_IN_C(n | 7 ^ 12 & 0xfa);
-  EXPECT_AS_IN_C(n > 3 == n <= 1000 != n >= 1001);
+  EXPECT_AS_IN_C(n > 3 == n <= 1000 != n >= 1001); // NOLINT(bugprone-chained-comparison)
   EXPECT_AS_IN_C(n || 0 && 0);
   EXPECT_AS_IN_C((n && 5) + (0 || n) + (n && 0));
   EXPECT_AS_IN_C(n < 5 ? 1 : n < 2000 ? n ? 2 : 3 : 4);
@@ -109,7 +109,7 @@ TEST(Formula, KnowsWhatItReads) {
 
 TEST(ArgumentType, SingleRoundsAsTheHostDoes) {
   const ArgumentType &single = *findArgumentType("f32");
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): tests must repeat.
   for (int i = 0; i < 100000; ++i) {
     // 26 bits make one value in eight a tie.
     double value = std::ldexp(int64_t(random()) >> 37, int(random() % 300) - 185);

@@ -101,7 +101,7 @@ TEST(CodeObject, EveryTruncationIsNamed) {
 
 TEST(CodeObject, CorruptionNeverLeadsOutsideTheFile) {
   std::string good = bundleOf({"gfx1100"});
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): tests must repeat.
   int accepted = 0;
   for (int i = 0; i < 20000; ++i) {
     std::string file = good;

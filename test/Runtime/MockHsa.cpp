@@ -42,7 +42,7 @@ void *systemEventData;
 Signal &signalOf(hsa_signal_t signal) { return *std::bit_cast<Signal *>(signal); }
 
 hsa_status_t answer(void *result, auto value) {
-  std::memcpy(result, &value, sizeof value);
+  std::memcpy(result, static_cast<const void *>(&value), sizeof value);
   return HSA_STATUS_SUCCESS;
 }
 
@@ -152,7 +152,8 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*visit)(hsa_agent_t, void *), void
   return visit(cpu, data);
 }
 
-hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value) {
+[[clang::no_sanitize("enum")]] hsa_status_t
+hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value) {
   switch (static_cast<int>(attribute)) {
   case HSA_AGENT_INFO_DEVICE:
     return answer(value, agent.handle == gpu.handle ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);

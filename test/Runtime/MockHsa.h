@@ -21,7 +21,8 @@ struct Event {
 
   template <typename T> T kernarg(size_t offset) const {
     T value;
-    std::memcpy(&value, static_cast<const char *>(packet.kernarg_address) + offset, sizeof value);
+    std::memcpy(static_cast<void *>(&value),
+                static_cast<const char *>(packet.kernarg_address) + offset, sizeof value);
     return value;
   }
 

@@ -23,6 +23,7 @@ struct Touched {
   std::bitset<bufferCount * bufferBytes> writes;
 };
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): `start` seeds it.
 class Ordering : public OnMock {
 protected:
   void start(unsigned seed, uint32_t flags = 0) {
