@@ -1,0 +1,51 @@
+// The options that say what a program is: its files, placeholders and configuration.
+// hrx-check takes them too.
+#pragma once
+
+#include "hrx/Driver/Command.h"
+
+#include <CLI/CLI.hpp>
+
+namespace hrx {
+
+inline std::pair<std::string, std::string> splitBinding(const std::string &flag,
+                                                        const std::string &text) {
+  size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw CLI::ValidationError(flag, "expected NAME=VALUE, but found '" + text + "'");
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+/// An option that takes one value each time it is given.
+inline CLI::Option *addRepeated(CLI::App &app, const std::string &flag, const std::string &typeName,
+                                const std::string &help, std::function<void(std::string)> take) {
+  return app.add_option(flag, help)->type_name(typeName)->take_all()->each(std::move(take));
+}
+
+inline void addProgramOptions(CLI::App &app, Job &job, JobFiles &files) {
+  auto addPlaceholder = [&](const std::string &flag, const std::string &typeName,
+                            Job::Bindings &bindings, const std::string &help) {
+    addRepeated(app, flag, typeName, help,
+                [&job, &files, &bindings, flag](const std::string &text) {
+                  auto [name, value] = splitBinding(flag, text);
+                  // As with a C compiler, the last definition wins.
+                  for (Job::Bindings *earlier : {&job.defines, &job.lets, &files.defines})
+                    earlier->erase(name);
+                  bindings[name] = value;
+                });
+  };
+  app.add_option("files", files.sources,
+                 "Loom sources, linked into one program; - is standard input")
+      ->type_name("FILE");
+  addPlaceholder("-D,--define", "NAME=TEXT", job.defines, "Replace @NAME@ with TEXT");
+  addPlaceholder("--define-file", "NAME=PATH", files.defines, "Replace @NAME@ with a file's text");
+  addPlaceholder("--let", "NAME=EXPR", job.lets, "Compute @NAME@ from other placeholders");
+  addRepeated(app, "--config", "KEY=VALUE", "Bind a config.decl", [&job](const std::string &text) {
+    auto [key, value] = splitBinding("--config", text.substr(text.starts_with('@') ? 1 : 0));
+    job.config[key] = value;
+  });
+  addRepeated(app, "--config-file", "F.json", "Bind the keys of a JSON object",
+              [&files](const std::string &path) { files.configs.push_back(path); });
+}
+
+} // namespace hrx
