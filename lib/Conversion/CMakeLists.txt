@@ -1,6 +1,6 @@
 hrx_add_mlir_library(hrxConversion
   SOURCES
-    Collectives.cpp CrossLane.cpp Float8.cpp Maths.cpp Matrices.cpp Memory.cpp Numerics.cpp
+    Collectives.cpp CrossLane.cpp Float8.cpp Maths.cpp Matrices.cpp MatrixProduct.cpp Memory.cpp Numerics.cpp
     Queries.cpp ToLLVM.cpp Translate.cpp
   LINK
     hrxAnalysis hrxTarget MLIRArithToLLVM MLIRArithTransforms MLIRBuiltinToLLVMIRTranslation

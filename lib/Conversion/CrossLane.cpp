@@ -54,9 +54,40 @@ Value CrossLane::fromLaneOfSameHalf(Value value, Value lane) {
   });
 }
 
+Value CrossLane::throughLds(Value value, Value lane) {
+  constexpr int64_t wordBytes = 4;
+  if (!mailbox) {
+    OpBuilder::InsertionGuard guard(b);
+    auto kernel = b.getInsertionBlock()->getParent()->getParentOfType<loom::KernelOp>();
+    b.setInsertionPointToStart(&kernel.getDevice().front());
+    Value area =
+        b.make<loom::AllocaOp>(loom::MemorySpace::Workgroup,
+                               b.i64(kernel.getSubgroupCount() * waveSize * wordBytes), wordBytes);
+    Value wave = b.make<loom::QueryOp>(loom::QueryKind::SubgroupId);
+    mailbox = b.make<loom::AdvanceOp>(area, b.mul(wave, waveSize * wordBytes));
+  }
+  auto slotOf = [&](Value owner) -> Value {
+    return b.make<loom::AdvanceOp>(mailbox,
+                                   b.mul(b.resize(b.mask(owner, waveSize - 1), 64), wordBytes));
+  };
+  auto order = [&] {
+    b.make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::AcqRel,
+                            loom::Scope::Subgroup);
+  };
+  return byWords(value, [&](ValueRange x) {
+    b.make<loom::StoreOp>(x[0], slotOf(laneNumber()), Value(), wordBytes);
+    order();
+    Value received = b.make<loom::LoadOp>(b.getI32Type(), slotOf(lane), Value(), wordBytes);
+    order();
+    return received;
+  });
+}
+
 Value CrossLane::fromLane(Value value, Value lane) {
   if (waveSize == 32 || family.bpermuteSpansWave64)
     return fromLaneOfSameHalf(value, lane);
+  if (!family.hasHalfSwap)
+    return throughLds(value, lane);
   // The other half's values come by way of this half's lanes, which may be inactive.
   Value zero = b.constant(value.getType(), b.getZeroAttr(getElementTypeOrSelf(value)));
   Value far = inWholeWave(value, zero, [&](Value whole) {

@@ -35,9 +35,13 @@ private:
   /// Applies `move` to each 32-bit word of the values, which have one type.
   Value byWords(ValueRange values, function_ref<Value(ValueRange)> move);
   Value dpp(Value value, unsigned control);
+  /// For chips on which no instruction crosses between the halves of a wave.
+  Value throughLds(Value value, Value lane);
 
   Emitter &b;
   const Family &family;
+  /// A word of LDS for each lane of this wave, once `throughLds` has needed it.
+  Value mailbox;
 };
 
 } // namespace hrx

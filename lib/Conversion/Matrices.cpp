@@ -1,6 +1,6 @@
 // Fragments become each lane's own accesses, and products matrix instructions.
 #include "CrossLane.h"
-#include "MatrixForms.h"
+#include "MatrixProduct.h"
 
 namespace hrx {
 #define GEN_PASS_DEF_LOWERMATRICES
@@ -43,8 +43,10 @@ namespace {
 /// What the op that made a payload a fragment says of it.
 struct Declaration {
   std::optional<FragmentRole> role;
-  /// In Loom's spelling; an unsigned format starts with `u`.
+  /// In Loom's spelling.
   std::string format;
+  /// Of an input.
+  std::optional<int64_t> k;
 };
 
 class MatrixLowering {
@@ -82,14 +84,15 @@ private:
       if (Operation *op = value.getDefiningOp())
         TypeSwitch<Operation *>(op)
             .Case([&](loom::MmaOp) { declaration.role = FragmentRole::Result; })
-            .Case([&](loom::FragmentRepackOp repack) { declaration.role = repack.getRole(); })
-            .Case(
-                [&](loom::FragmentLoadOp load) { declaration = {load.getRole(), formatOf(load)}; })
-            .Case([&](loom::FragmentOp fragment) {
-              declaration = {fragment.getRole(), formatOf(fragment)};
+            .Case<loom::FragmentOp, loom::FragmentLoadOp, loom::FragmentRepackOp>([&](auto each) {
+              bool isLhs = each.getRole() == FragmentRole::Lhs;
+              declaration = {each.getRole(), formatOf(each),
+                             loom::integerValue(isLhs ? each.getColumns() : each.getRows())};
             });
     return declaration;
   }
+
+  static std::string formatOf(loom::FragmentRepackOp op) { return loom::spellType(elementOf(op)); }
 
   static std::string formatOf(loom::FragmentOp fragment) {
     auto schema =
@@ -104,32 +107,50 @@ private:
     return loom::spellType(isPacked ? load.getStored() : elementOf(load));
   }
 
-  static std::string signless(StringRef format) {
-    return format.starts_with("u") ? "i" + format.drop_front().str() : format.str();
+  static bool takes(const MatrixForm &form, StringRef format) {
+    return form.input == ElementFormat::named(format).input;
   }
 
   const MatrixForm *findForm(function_ref<bool(const MatrixForm &)> suits) const {
-    for (const MatrixForm &form : matrixForms)
-      if (form.unit == chip.family.matrixUnit && form.waveSize == wave.waveSize && suits(form))
+    for (const MatrixForm &form : formsOf(chip, wave.waveSize))
+      if (suits(form))
         return &form;
     return nullptr;
   }
 
-  /// Inputs narrower than 16 bits travel packed in words.
-  Type payloadType(const MatrixForm &form, FragmentRole role, Type element) {
-    const LaneLayout &layout = isInput(role) ? form.inputs : form.results;
-    int64_t packedBits = form.input == "i8" ? 8 : form.input == "i4" ? 4 : 0;
-    if (isInput(role) && packedBits != 0)
-      return VectorType::get(layout.elements * packedBits / 32, b.getI32Type());
-    return VectorType::get(layout.elements * layout.spacing, element);
+  /// In Loom's spelling.
+  static std::string payloadType(const MatrixForm &form, FragmentRole role) {
+    if (!isInput(role))
+      return llvm::formatv("vector<{0}x{1}>", form.results.elements * form.results.spacing,
+                           form.accumulator);
+    if (form.packedBits() == 0)
+      return llvm::formatv("vector<{0}x{1}>", form.inputs.elements, form.input);
+    return llvm::formatv("vector<{0}xi32>", form.inputs.elements * form.packedBits() / 32);
+  }
+
+  /// Adds a note for each product that the chip does have: of `format`, if there are any.
+  LogicalResult withAlternatives(InFlightDiagnostic error, StringRef format) const {
+    auto isRelevant = [&](const MatrixForm &form) {
+      return takes(form, format) || form.accumulator == format;
+    };
+    bool showsAll = !findForm(isRelevant);
+    for (const MatrixForm &form : formsOf(chip, wave.waveSize))
+      if (showsAll || isRelevant(form))
+        error.attachNote(UnknownLoc::get(b.getContext()))
+            << llvm::formatv("16x16x{0} of {1} takes {2} for lhs and rhs, and {3} for init", form.k,
+                             form.input, payloadType(form, FragmentRole::Lhs),
+                             payloadType(form, FragmentRole::Init))
+                   .str();
+    return error;
   }
 
   LogicalResult checkPayload(const MatrixForm &form, FragmentRole role, Type payload) {
-    Type needed = payloadType(form, role, getElementTypeOrSelf(payload));
-    if (payload == needed)
+    std::string needed = payloadType(form, role), given = loom::spellType(payload);
+    if (given == needed)
       return success();
-    return report(b.getLoc(), Diag::FragmentPayload, chip.name, wave.waveSize, stringifyEnum(role),
-                  loom::spellType(needed), loom::spellType(payload));
+    return withAlternatives(report(b.getLoc(), Diag::FragmentPayload, chip.name, wave.waveSize,
+                                   stringifyEnum(role), needed, given),
+                            isInput(role) ? form.input : form.accumulator);
   }
 
   /// The layout of a fragment op's matrix in `role`, once its shape and payload are checked.
@@ -142,13 +163,14 @@ private:
     if (isInput(role) && format == "i32")
       return report(b.getLoc(), Diag::MissingSchema);
     const MatrixForm *form = findForm([&](const MatrixForm &each) {
-      return (isInput(role) ? each.input : each.accumulator) == signless(format) &&
+      return (isInput(role) ? takes(each, format) : each.accumulator == format) &&
              rows == (role == FragmentRole::Rhs ? each.k : matrixSide) &&
              columns == (role == FragmentRole::Lhs ? each.k : matrixSide);
     });
     if (!form)
-      return report(b.getLoc(), Diag::FragmentShape, chip.name, stringifyEnum(role), *rows,
-                    *columns, format);
+      return withAlternatives(report(b.getLoc(), Diag::FragmentShape, chip.name,
+                                     stringifyEnum(role), *rows, *columns, format),
+                              format);
     if (failed(checkPayload(*form, role, payload)))
       return failure();
     return isInput(role) ? form->inputs : form->results;
@@ -164,13 +186,20 @@ private:
   Value laneInGroup() { return b.mask(laneId(), matrixSide - 1); }
   Value laneGroup() { return b.shiftRight(laneId(), llvm::Log2_64(matrixSide)); }
 
+  /// The position of this lane's first element.
+  Value groupStart(const LaneLayout &layout) {
+    if (wave.waveSize == 32 || layout.perHighBit == 2 * layout.perLowBit)
+      return b.mul(laneGroup(), layout.perLowBit);
+    return b.add(b.mul(b.mask(laneGroup(), 1), layout.perLowBit),
+                 b.mul(b.shiftRight(laneGroup(), 1), layout.perHighBit));
+  }
+
   /// The address of this lane's first element, and the elements from each to the next.
   template <typename Op> std::pair<Value, Value> laneShare(Op op, const LaneLayout &layout) {
     Value across = op.getColumnStride(), along = op.getRowStride();
     if (op.getRole() == FragmentRole::Lhs)
       std::swap(across, along);
-    Value elements =
-        b.add(b.mul(laneInGroup(), across), b.mul(b.mul(laneGroup(), layout.perGroup), along));
+    Value elements = b.add(b.mul(laneInGroup(), across), b.mul(groupStart(layout), along));
     return {b.make<loom::AdvanceOp>(op.getOrigin(), b.mul(elements, bytesOf(op.getStored()))),
             b.mul(along, layout.perElement)};
   }
@@ -245,7 +274,7 @@ private:
 
   /// All the positions along a layout's own axis, for this lane's position across it.
   SmallVector<Value> wholeLine(Value elements, const LaneLayout &layout) {
-    if (layout.perGroup == 0)
+    if (layout.perLowBit == 0)
       return b.lanes(elements);
     unsigned groups = wave.waveSize / matrixSide;
     SmallVector<SmallVector<Value>, 0> fromPeer{b.lanes(elements)};
@@ -254,7 +283,7 @@ private:
     SmallVector<Value> line(layout.elements * groups);
     for (unsigned holder : llvm::seq(groups))
       for (int64_t element : llvm::seq(layout.elements))
-        line[layout.perElement * element + layout.perGroup * holder] =
+        line[layout.position(element, holder)] =
             pick(laneGroup(), llvm::map_to_vector(llvm::seq(groups), [&](unsigned own) {
                    return fromPeer[own ^ holder][element];
                  }));
@@ -289,16 +318,17 @@ private:
         failed(elements = convert(gather(op.getPayload(), *before), elementOf(op))))
       return failure();
 
+    bool swapsAxes = (from == FragmentRole::Lhs) != (op.getRole() == FragmentRole::Lhs);
+    if (!swapsAxes && *before == *after)
+      return spread(*elements, *after, op.getType());
+    // Only a square has a shape that suits two roles.
     SmallVector<Value> line = wholeLine(*elements, *before);
-    if ((from == FragmentRole::Lhs) != (op.getRole() == FragmentRole::Lhs)) {
-      if (int64_t(line.size()) != matrixSide)
-        return report(b.getLoc(), Diag::NotBuiltYet, "repacking a fragment that is not square");
+    if (swapsAxes)
       transpose(line);
-    }
-    int64_t groups = after->perGroup == 0 ? 1 : wave.waveSize / matrixSide;
+    int64_t groups = after->perLowBit == 0 ? 1 : wave.waveSize / matrixSide;
     auto own = llvm::map_to_vector(llvm::seq(after->elements), [&](int64_t element) {
       return pick(laneGroup(), llvm::map_to_vector(llvm::seq(groups), [&](int64_t group) {
-                    return line[after->perElement * element + after->perGroup * group];
+                    return line[after->position(element, group)];
                   }));
     });
     return spread(b.fromLanes(VectorType::get(after->elements, elementOf(op)), own), *after,
@@ -314,39 +344,43 @@ private:
                       stringifyEnum(needed));
     if (lhs.format == "i32" || rhs.format == "i32")
       return report(b.getLoc(), Diag::MissingSchema);
+    if (lhs.k && rhs.k && lhs.k != rhs.k)
+      return report(b.getLoc(), Diag::FragmentDepths, *lhs.k, *rhs.k);
+
     std::string accumulator = loom::spellType(elementOf(op));
+    std::optional<int64_t> k = lhs.k ? lhs.k : rhs.k;
+    auto suits = [&](const MatrixForm &each) {
+      return takes(each, lhs.format) && takes(each, rhs.format) &&
+             each.accumulator == accumulator && k.value_or(each.k) == each.k;
+    };
+    // Where no declaration gives K, the payload does.
     const MatrixForm *form = findForm([&](const MatrixForm &each) {
-      return each.input == signless(lhs.format) && each.input == signless(rhs.format) &&
-             each.accumulator == accumulator;
+      return suits(each) &&
+             payloadType(each, FragmentRole::Lhs) == loom::spellType(op.getLhs().getType());
     });
-    if (!form)
-      return report(b.getLoc(), Diag::ChipLacks, chip.name,
-                    llvm::formatv("matrix product of {0} and {1} into {2}", lhs.format, rhs.format,
-                                  accumulator));
+    if (!form && !(form = findForm(suits)))
+      return withAlternatives(report(b.getLoc(), Diag::ChipLacks, chip.name,
+                                     llvm::formatv("matrix product of {0} and {1} into {2}",
+                                                   lhs.format, rhs.format, accumulator)),
+                              lhs.format);
     if (failed(checkPayload(*form, FragmentRole::Lhs, op.getLhs().getType())) ||
         failed(checkPayload(*form, FragmentRole::Rhs, op.getRhs().getType())) ||
         failed(checkPayload(*form, FragmentRole::Init, op.getType())))
       return failure();
+    warnIfMoved(*form);
+    return multiply(b, *form, {op.getLhs(), ElementFormat::named(lhs.format)},
+                    {op.getRhs(), ElementFormat::named(rhs.format)}, op.getInit(),
+                    op.getSaturate());
+  }
 
-    // The intrinsics take bf16 as its bits.
-    auto asOperand = [&](Value payload) {
-      return elementOf(payload).isBF16()
-                 ? b.reinterpret(payload, loom::withElement(payload.getType(), b.getI16Type()))
-                 : payload;
-    };
-    Value left = asOperand(op.getLhs()), right = asOperand(op.getRhs()),
-          init = asOperand(op.getInit());
-    SmallVector<Value> operands{left, right, init};
-    if (isa<IntegerType>(elementOf(op)))
-      operands = {truthValue(b, lhs.format[0] == 'i'),
-                  left,
-                  truthValue(b, rhs.format[0] == 'i'),
-                  right,
-                  init,
-                  truthValue(b, op.getSaturate())};
-    else if (form->results.spacing != 1)
-      operands.push_back(/*inHighHalves=*/truthValue(b, false));
-    return b.reinterpret(amdgcn(b, form->intrinsic, init.getType(), operands), op.getType());
+  /// A retargeted kernel's payloads may have the right types and yet hold other elements.
+  void warnIfMoved(const MatrixForm &form) {
+    auto name = kernel->getAttrOfType<StringAttr>(writtenForAttrName);
+    const Chip *original = name ? Chip::named(name) : nullptr;
+    if (original && llvm::any_of(formsOf(*original, wave.waveSize), [&](const MatrixForm &other) {
+          return other.accumulator == form.accumulator && other.results != form.results;
+        }))
+      report(b.getLoc(), Diag::MovedAccumulators, chip.name, original->name);
   }
 
   loom::KernelOp kernel;

@@ -13,21 +13,30 @@ static Value lowerDot(Emitter &b, loom::IntegerDotOp op, const Family &family) {
     return amdgcn(b, "sudot" + Twine(fields), op.getType(),
                   {truthValue(b, op.getLhsSigned()), op.getLhs(), truthValue(b, op.getRhsSigned()),
                    op.getRhs(), op.getSum(), truthValue(b, false)});
-  Value sum = op.getSum();
-  for (unsigned position : llvm::seq(fields)) {
-    auto field = [&](Value word, bool isSigned) {
-      return b.shiftRight(b.shiftLeft(word, position * op.getBits()), 32 - op.getBits(), isSigned);
-    };
-    sum = b.add(
-        sum, b.mul(field(op.getLhs(), op.getLhsSigned()), field(op.getRhs(), op.getRhsSigned())));
-  }
-  return sum;
+  auto dot = [&](bool isSigned, Value lhs, Value rhs, Value sum) {
+    return amdgcn(b, (isSigned ? "sdot" : "udot") + Twine(fields), op.getType(),
+                  {lhs, rhs, sum, truthValue(b, false)});
+  };
+  if (op.getLhsSigned() == op.getRhsSigned())
+    return dot(op.getLhsSigned(), op.getLhs(), op.getRhs(), op.getSum());
+  // An unsigned field is the signed one with its top bit flipped, less the lowest signed value.
+  Value withSign = op.getLhsSigned() ? op.getLhs() : op.getRhs();
+  Value without = op.getLhsSigned() ? op.getRhs() : op.getLhs();
+  Value lowest = b.i32(int32_t(op.getBits() == 8 ? 0x80808080 : 0x88888888));
+  return b.sub(dot(true, b.make<arith::XOrIOp>(without, lowest), withSign, op.getSum()),
+               dot(true, lowest, withSign, b.i32(0)));
 }
 
-static Value lowerDot(Emitter &b, loom::FloatDotOp op) {
+static Value lowerDot(Emitter &b, loom::FloatDotOp op, const Family &family) {
   bool isHalf = getElementTypeOrSelf(op.getLhs()).isF16();
-  return amdgcn(b, isHalf ? "fdot2" : "fdot2.f32.bf16", op.getType(),
-                {op.getLhs(), op.getRhs(), op.getSum(), truthValue(b, false)});
+  if (isHalf ? family.hasF16Dot : family.hasBf16Dot)
+    return amdgcn(b, isHalf ? "fdot2" : "fdot2.f32.bf16", op.getType(),
+                  {op.getLhs(), op.getRhs(), op.getSum(), truthValue(b, false)});
+  Value sum = op.getSum();
+  for (auto [lhs, rhs] : llvm::zip(b.lanes(op.getLhs()), b.lanes(op.getRhs())))
+    sum = b.make<math::FmaOp>(b.convertFloat(lhs, op.getType()), b.convertFloat(rhs, op.getType()),
+                              sum);
+  return sum;
 }
 
 static Value lowerPredicate(Emitter &b, loom::PredicateOp op) {
@@ -91,8 +100,8 @@ struct LowerNumericsPass : KernelPass<impl::LowerNumericsBase<LowerNumericsPass>
           TypeSwitch<Operation *, Value>(op)
               .Case<loom::Float8ExtendOp, loom::Float8NarrowOp>(
                   [&](auto conversion) { return lowerFloat8(b, conversion); })
-              .Case([&](loom::IntegerDotOp dot) { return lowerDot(b, dot, chip.family); })
-              .Case([&](loom::FloatDotOp dot) { return lowerDot(b, dot); })
+              .Case<loom::IntegerDotOp, loom::FloatDotOp>(
+                  [&](auto dot) { return lowerDot(b, dot, chip.family); })
               .Case([&](loom::PredicateOp predicate) { return lowerPredicate(b, predicate); })
               .Case([&](loom::PoisonOp poison) {
                 return b.make<arith::ConstantOp>(b.getZeroAttr(poison.getType()));

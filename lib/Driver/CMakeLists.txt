@@ -1,6 +1,7 @@
 hrx_add_mlir_library(hrxDriver
   SOURCES Command.cpp Compile.cpp Describe.cpp DiagnosticPrinter.cpp Expand.cpp Listings.cpp
-  LINK hrxArtifact hrxConversion hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)
+    SharedCode.cpp Targets.cpp Variants.cpp
+  LINK hrxArtifact hrxConversion hrxHsa hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)
 set_source_files_properties(Compile.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
 
 # Header-only, so that hrxc loads no shared library for it at start-up.

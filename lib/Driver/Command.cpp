@@ -2,6 +2,8 @@
 
 #include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Outputs.h"
+#include "hrx/Driver/Variants.h"
+#include "hrx/Runtime/InstalledGpus.h"
 
 #include "llvm/Support/ErrorHandling.h"
 
@@ -66,6 +68,17 @@ Result<Job> loadJob(Job job, const JobFiles &files) {
   for (const std::string &path : files.configs)
     HRX_TRY(readConfigFile(path, fromFiles));
   job.config.merge(fromFiles);
+  if (!files.variants.empty()) {
+    Result<std::vector<Variant>> variants = readVariants(files.variants);
+    HRX_TRY(variants);
+    job.variants = std::move(*variants);
+  }
+  if (std::erase(job.targets, "native") != 0) {
+    Result<std::vector<std::string>> chips = runtime::installedGpus();
+    if (!chips)
+      return Failure{"--target native needs a GPU: " + chips.failure().message};
+    job.targets.insert(job.targets.end(), chips->begin(), chips->end());
+  }
   return job;
 }
 

@@ -1,8 +1,7 @@
-// The pipeline.
+// The pipeline, and how it runs once for each target and variant.
 #include "Stages.h"
 
-#include "hrx/Artifact/CodeObject.h"
-#include "hrx/Conversion/Passes.h"
+#include "hrx/Artifact/Selection.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Driver/Log.h"
 #include "hrx/Syntax/Parse.h"
@@ -10,10 +9,13 @@
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SHA256.h"
+#include "llvm/Support/ThreadPool.h"
+
+#include <deque>
 
 namespace hrx {
 
@@ -25,178 +27,288 @@ template <typename... Passes> static LogicalResult runPasses(ModuleOp module, Pa
   return manager.run(module);
 }
 
+static Job withVariant(const Job &job, const Variant &variant) {
+  Job bound = job;
+  for (const auto &[name, text] : variant.defines) {
+    bound.lets.erase(name);
+    bound.defines[name] = text;
+  }
+  for (const auto &[name, text] : variant.config)
+    bound.config[name] = text;
+  return bound;
+}
+
 namespace {
+/// What a pipeline leaves behind.
+struct Outcome {
+  std::vector<std::string> messages;
+  std::string output;
+  Manifest manifest{HRX_VERSION, LLVM_VERSION_STRING};
+  /// Among variants, the isolated code of each of the manifest's kernels.
+  std::vector<std::string> code;
+};
+
+/// Compiles one variant for one target. It shares nothing, so a target's code cannot depend on
+/// what else is compiled. The public methods are its stages, in order.
 class Pipeline {
 public:
-  Pipeline(const Job &job, Compilation &result)
-      : job(job), result(result), printer(&context, result.diagnostics) {
+  Pipeline(const Job &job, const Variant &variant, Outcome &outcome)
+      : job(withVariant(job, variant)), key(variant.key()), outcome(outcome),
+        printer(&context, outcome.messages) {
     context.printOpOnDiagnostic(false);
     context.loadDialect<loom::LoomDialect>();
   }
 
-  LogicalResult run() {
+  /// All that does not depend on the target.
+  LogicalResult read() {
     FailureOr<std::vector<Source>> sources = expandSources(job, placeholders, printer, &context);
     if (failed(sources))
       return failure();
+    llvm::raw_string_ostream out(outcome.output);
     if (job.emit == Emit::Loom) {
       for (const Source &source : *sources)
-        result.output.append(source.text()).append(source.text().ends_with("\n") ? "" : "\n");
+        out << source.text() << (source.text().ends_with("\n") ? "" : "\n");
       return success();
     }
-
-    OwningOpRef<ModuleOp> program = parse(*sources);
-    if (!program)
+    if (failed(parse(*sources)))
       return failure();
     if (job.emit == Emit::Mlir) {
-      llvm::raw_string_ostream(result.output) << *program << '\n';
+      out << *program << '\n';
       return success();
     }
+    return runPasses(*program, createLink(), createBindConfig());
+  }
 
-    FailureOr<SmallVector<const Chip *, 4>> chips;
-    if (failed(runPasses(*program, createLink(), createBindConfig())) ||
-        failed(chips = chooseChips(*program)))
+  FailureOr<SmallVector<TargetId>> targets() { return chooseTargets(job, *program); }
+
+  LogicalResult optimize(const TargetId &target) {
+    if (failed(specialize(target)) || failed(lower()))
       return failure();
-    std::vector<std::string> outputs;
-    for (const Chip *chip : *chips) {
-      OwningOpRef<ModuleOp> own = chip == chips->back() ? program.release() : program->clone();
-      FailureOr<std::string> output = compileFor(*chip, *own);
-      if (failed(output))
-        return failure();
-      outputs.push_back(std::move(*output));
+    StageTimer timer("optimise");
+    generator.emplace(target);
+    return check(generator->optimize(*module));
+  }
+
+  void isolateKernels() {
+    for (const KernelEntry &entry : outcome.manifest.kernels)
+      outcome.code.push_back(isolateKernel(*module, entry.symbol));
+  }
+
+  /// From here on, this pipeline stands for the other variants of its target too.
+  LogicalResult absorb(llvm::iterator_range<std::deque<Outcome>::iterator> others) {
+    for (Outcome &other : others) {
+      llvm::append_range(outcome.manifest.kernels, other.manifest.kernels);
+      llvm::move(other.code, std::back_inserter(outcome.code));
     }
-    package(*chips, outputs);
-    return success();
+    return check(
+        mergeVariants(outcome.manifest.kernels, outcome.code, llvmContext).moveInto(module));
+  }
+
+  LogicalResult generate() {
+    StageTimer timer("generate");
+    if (job.emit == Emit::Llvm) {
+      llvm::raw_string_ostream(outcome.output) << *module;
+      return success();
+    }
+    using enum CodeGenerator::Format;
+    return check(generator->emit(*module, job.emit == Emit::Asm ? Assembly : Object)
+                     .moveInto(outcome.output));
+  }
+
+  LogicalResult link() {
+    StageTimer timer("link");
+    llvm::StringMap<KernelUsage> usage;
+    if (failed(check(readKernelUsage(outcome.output).moveInto(usage))))
+      return failure();
+    for (KernelEntry &entry : outcome.manifest.kernels)
+      if (failed(check(completeEntry(entry, usage[entry.symbol]))))
+        return failure();
+    return check(
+        linkCodeObject(outcome.output, manifestSectionName, writeManifest(outcome.manifest))
+            .moveInto(outcome.output));
   }
 
 private:
-  OwningOpRef<ModuleOp> parse(ArrayRef<Source> sources) {
+  LogicalResult parse(ArrayRef<Source> sources) {
     StageTimer timer("parse");
-    OwningOpRef<ModuleOp> program = ModuleOp::create(
+    program = ModuleOp::create(
         sources.empty() ? UnknownLoc::get(&context)
                         : Location(FileLineColLoc::get(&context, job.sources.front().name, 1, 1)));
     NamedAttrList bindings;
-    for (const auto &[key, text] : job.config)
-      bindings.set(key, parseBinding(text, &context));
+    for (const auto &[name, text] : job.config)
+      bindings.set(name, parseBinding(text, &context));
     if (!bindings.empty())
       (*program)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
-    if (failed(parseProgram(sources, *program)) || failed(verify(*program)))
-      return nullptr;
-    return program;
+    return success(succeeded(parseProgram(sources, *program)) && succeeded(verify(*program)));
   }
 
-  /// Those asked for; else those that the kernels name; else those of any target record.
-  FailureOr<SmallVector<const Chip *, 4>> chooseChips(ModuleOp program) {
-    llvm::SmallSetVector<const Chip *, 4> chips;
-    auto add = [&](StringRef name, Location location) -> LogicalResult {
-      if (const Chip *chip = Chip::named(name))
-        return chips.insert(chip), success();
-      auto known =
-          llvm::map_to_vector(Chip::all(), [](const Chip &chip) -> StringRef { return chip.name; });
-      return report(location, Diag::UnknownTarget, name, suggestion(name, known));
-    };
-    for (const std::string &name : job.targets)
-      if (failed(add(name, UnknownLoc::get(&context))))
-        return failure();
-    if (!chips.empty())
-      return chips.takeVector();
-
-    loom::KernelOp foreign;
-    for (auto kernel : program.getOps<loom::KernelOp>()) {
-      if (!kernel.getChip() || !isRequested(kernel, job.roots))
-        continue;
-      if (const Chip *chip = Chip::named(*kernel.getChip()))
-        chips.insert(chip);
-      else
-        foreign = kernel;
-    }
-    if (chips.empty() && foreign && failed(add(*foreign.getChip(), foreign.getLoc())))
-      return failure();
-    if (chips.empty())
-      for (auto target : program.getOps<loom::TargetOp>())
-        if (const Chip *chip = Chip::named(target.getChip()))
-          chips.insert(chip);
-    if (chips.empty())
-      chips.insert(&Chip::fallback());
-    return chips.takeVector();
-  }
-
-  LogicalResult specialize(const Chip &chip, ModuleOp module, Manifest &described) {
+  LogicalResult specialize(const TargetId &target) {
     StageTimer timer("specialise");
+    const Chip &chip = *target.chip;
+    if (job.retarget)
+      retarget(*program, chip, job.roots);
     SelectKernelsOptions selection{chip.name.str(), chip.family.name.str(),
                                    chip.family.defaultWaveSize, llvm::to_vector(job.roots)};
-    if (failed(runPasses(module, createSelectKernels(selection), createSpecialize())))
+    if (failed(runPasses(*program, createSelectKernels(selection), createSpecialize())))
       return failure();
-    for (auto kernel : module.getOps<loom::KernelOp>()) {
+    for (auto kernel : program->getOps<loom::KernelOp>()) {
       FailureOr<KernelEntry> entry = describeKernel(kernel);
       if (failed(entry))
         return failure();
-      described.kernels.push_back(std::move(*entry));
+      entry->target = target.name();
+      entry->variant = key;
+      outcome.manifest.kernels.push_back(std::move(*entry));
+    }
+    firstKernel = (*program->getOps<loom::KernelOp>().begin()).getLoc();
+    return success();
+  }
+
+  LogicalResult lower() {
+    StageTimer timer("lower");
+    if (failed(runPasses(*program, createLowerMatrices(), createLowerCollectives(),
+                         createLowerViews(), createFormAddresses(), createNarrowIntegers(),
+                         createLowerNumerics(), createLowerQueries(), createLowerMemory(),
+                         createLowerToLLVM())) ||
+        failed(verify(*program)))
+      return failure();
+    module = translateToLLVM(*program, llvmContext);
+    return success(module != nullptr);
+  }
+
+  LogicalResult check(llvm::Error error) {
+    if (!error)
+      return success();
+    return report(firstKernel, Diag::BackEndFailure, toString(std::move(error)));
+  }
+
+  const Job job;
+  const VariantKey key;
+  Outcome &outcome;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  Placeholders placeholders;
+  DiagnosticPrinter printer;
+  OwningOpRef<ModuleOp> program;
+  LocationAttr firstKernel;
+  llvm::LLVMContext llvmContext;
+  std::unique_ptr<llvm::Module> module;
+  std::optional<CodeGenerator> generator;
+};
+
+/// Runs the pipelines of a job. They are numbered by target, then by variant.
+class Schedule {
+public:
+  Schedule(const Job &whole, unsigned threads)
+      : job(whole), variants(std::exchange(job.variants, {})), threads(threads) {
+    if (variants.empty())
+      variants.emplace_back();
+  }
+
+  LogicalResult run(Compilation &result) {
+    if (job.emit == Emit::Loom || job.emit == Emit::Mlir)
+      return readOnly(result);
+
+    Outcome &first = outcomes.emplace_back();
+    auto scout = std::make_unique<Pipeline>(job, variants.front(), first);
+    FailureOr<SmallVector<TargetId>> chosen;
+    if (failed(scout->read()) || failed(chosen = scout->targets()))
+      return failure();
+    targets = std::move(*chosen);
+    outcomes.resize(targets.size() * variants.size());
+    leaders.resize(targets.size());
+    leaders.front() = std::move(scout);
+
+    if (failed(inParallel(outcomes.size(), [&](size_t number) { return optimize(number); })) ||
+        failed(inParallel(targets.size(), [&](size_t target) { return generate(target); })))
+      return failure();
+    // lld resets LLVM's global options, so it runs once no compile does.
+    if (job.emit == Emit::Hsaco)
+      for (std::unique_ptr<Pipeline> &leader : leaders)
+        if (failed(leader->link()))
+          return failure();
+    package(result);
+    return success();
+  }
+
+  /// Each message once. One that only some pipelines gave says which.
+  std::string diagnostics() const {
+    llvm::MapVector<StringRef, SmallVector<size_t>> givers;
+    for (auto [number, outcome] : llvm::enumerate(outcomes))
+      for (const std::string &message : outcome.messages)
+        givers[message].push_back(number);
+    std::string text;
+    for (const auto &[message, numbers] : givers) {
+      text += message;
+      if (numbers.size() < std::max(outcomes.size(), variants.size()))
+        text +=
+            "hrxc: note: in the build for " + describe(numbers.front()) +
+            (numbers.size() > 1 ? ", and " + std::to_string(numbers.size() - 1) + " more" : "") +
+            "\n";
+    }
+    return text;
+  }
+
+private:
+  LogicalResult inParallel(size_t count, function_ref<LogicalResult(size_t)> task) const {
+    if (count == 1)
+      return task(0);
+    std::atomic<bool> allSucceeded = true;
+    llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
+    for (size_t number : llvm::seq(count))
+      pool.async([&, number] {
+        if (failed(task(number)))
+          allSucceeded = false;
+      });
+    pool.wait();
+    return success(allSucceeded);
+  }
+
+  LogicalResult readOnly(Compilation &result) {
+    for (const Variant &variant : variants) {
+      if (failed(Pipeline(job, variant, outcomes.emplace_back()).read()))
+        return failure();
+      result.output += outcomes.back().output;
     }
     return success();
   }
 
-  static std::unique_ptr<llvm::Module> lower(ModuleOp module, llvm::LLVMContext &llvmContext) {
-    StageTimer timer("lower");
-    if (failed(runPasses(module, createLowerMatrices(), createLowerCollectives(),
-                         createLowerViews(), createFormAddresses(), createNarrowIntegers(),
-                         createLowerNumerics(), createLowerQueries(), createLowerMemory(),
-                         createLowerToLLVM())) ||
-        failed(verify(module)))
-      return nullptr;
-    return translateToLLVM(module, llvmContext);
-  }
-
-  llvm::Expected<std::string> generate(const Chip &chip, llvm::Module &module,
-                                       Manifest &described) {
-    std::optional<StageTimer> timer(std::in_place, "optimise");
-    CodeGenerator generator(chip);
-    if (llvm::Error error = generator.optimize(module))
-      return error;
-    if (job.emit == Emit::Llvm) {
-      std::string text;
-      llvm::raw_string_ostream(text) << module;
-      return text;
+  LogicalResult optimize(size_t number) {
+    size_t target = number / variants.size(), variant = number % variants.size();
+    std::unique_ptr<Pipeline> follower;
+    std::unique_ptr<Pipeline> &pipeline = variant == 0 ? leaders[target] : follower;
+    if (!pipeline) {
+      pipeline = std::make_unique<Pipeline>(job, variants[variant], outcomes[number]);
+      if (failed(pipeline->read()))
+        return failure();
     }
-    timer.emplace("generate");
-    if (job.emit == Emit::Asm)
-      return generator.emit(module, CodeGenerator::Format::Assembly);
-    llvm::Expected<std::string> object = generator.emit(module, CodeGenerator::Format::Object);
-    if (!object)
-      return object.takeError();
-
-    timer.emplace("link");
-    llvm::Expected<llvm::StringMap<KernelUsage>> usage = readKernelUsage(*object);
-    if (!usage)
-      return usage.takeError();
-    for (KernelEntry &entry : described.kernels)
-      if (llvm::Error error = completeEntry(entry, (*usage)[entry.symbol]))
-        return error;
-    return linkCodeObject(*object, manifestSectionName, writeManifest(described));
+    if (failed(pipeline->optimize(targets[target])))
+      return failure();
+    if (variants.size() > 1)
+      pipeline->isolateKernels();
+    return success();
   }
 
-  FailureOr<std::string> compileFor(const Chip &chip, ModuleOp module) {
-    Manifest described{manifest.compilerVersion, manifest.llvmVersion};
-    if (failed(specialize(chip, module, described)))
+  LogicalResult generate(size_t target) {
+    auto own = outcomes.begin() + ptrdiff_t(target * variants.size());
+    if (variants.size() > 1 &&
+        failed(leaders[target]->absorb({own + 1, own + ptrdiff_t(variants.size())})))
       return failure();
-    Location firstKernel = (*module.getOps<loom::KernelOp>().begin()).getLoc();
-    llvm::LLVMContext llvmContext;
-    std::unique_ptr<llvm::Module> lowered = lower(module, llvmContext);
-    if (!lowered)
-      return failure();
-    llvm::Expected<std::string> output = generate(chip, *lowered, described);
-    if (!output)
-      return report(firstKernel, Diag::BackEndFailure, toString(output.takeError()));
-    llvm::append_range(manifest.kernels, described.kernels);
-    return std::move(*output);
+    return leaders[target]->generate();
   }
 
-  void package(ArrayRef<const Chip *> chips, ArrayRef<std::string> outputs) {
+  void package(Compilation &result) const {
     std::vector<BundleSlice> slices;
-    for (auto [chip, output] : llvm::zip(chips, outputs))
-      slices.push_back({chip->name.str(), output});
-    bool isCode = job.emit == Emit::Hsaco;
-    result.output = isCode && slices.size() > 1 ? writeBundle(slices) : llvm::join(outputs, "");
-    if (!isCode)
+    Manifest manifest = Outcome().manifest;
+    for (auto [number, target] : llvm::enumerate(targets)) {
+      const Outcome &outcome = outcomes[number * variants.size()];
+      slices.push_back({target.name(), outcome.output});
+      llvm::append_range(manifest.kernels, outcome.manifest.kernels);
+    }
+    if (job.emit == Emit::Hsaco && slices.size() > 1)
+      result.output = writeBundle(slices);
+    else
+      for (const BundleSlice &slice : slices)
+        result.output += slice.bytes;
+    if (job.emit != Emit::Hsaco)
       return;
     manifest.codeSha256 =
         llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(result.output)),
@@ -204,18 +316,31 @@ private:
     result.manifest = writeManifest(manifest);
   }
 
-  const Job &job;
-  Compilation &result;
-  MLIRContext context{MLIRContext::Threading::DISABLED};
-  Placeholders placeholders;
-  DiagnosticPrinter printer;
-  Manifest manifest{HRX_VERSION, LLVM_VERSION_STRING};
+  std::string describe(size_t number) const {
+    SmallVector<std::string> parts;
+    if (targets.size() > 1)
+      parts.push_back(targets[number / variants.size()].name());
+    if (variants.size() > 1)
+      parts.push_back(describeVariant(variants[number % variants.size()].key()));
+    return llvm::join(parts, " and ");
+  }
+
+  /// Without its variants, which every pipeline would otherwise copy.
+  Job job;
+  std::vector<Variant> variants;
+  const unsigned threads;
+  SmallVector<TargetId> targets;
+  std::deque<Outcome> outcomes;
+  /// For each target, the pipeline of its first variant. The others end after `optimize`.
+  std::vector<std::unique_ptr<Pipeline>> leaders;
 };
 } // namespace
 
-Compilation compile(const Job &job) {
+Compilation compile(const Job &job, unsigned threads) {
   Compilation result;
-  result.succeeded = succeeded(Pipeline(job, result).run());
+  Schedule schedule(job, threads);
+  result.succeeded = succeeded(schedule.run(result));
+  result.diagnostics = schedule.diagnostics();
   return result;
 }
 

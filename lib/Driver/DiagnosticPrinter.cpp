@@ -4,7 +4,7 @@ namespace hrx {
 
 using llvm::SourceMgr;
 
-DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, std::string &output)
+DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, std::vector<std::string> &output)
     : handler(context, [this, &output](Diagnostic &diagnostic) {
         std::string text;
         llvm::raw_string_ostream out(text);
@@ -12,7 +12,7 @@ DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, std::string &output)
         for (Diagnostic &note : diagnostic.getNotes())
           print(note.getLocation(), note.getSeverity(), note.str(), out);
         if (printed.insert(text).second)
-          output += text;
+          output.push_back(text);
         return success();
       }) {}
 

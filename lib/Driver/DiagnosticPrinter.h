@@ -11,7 +11,7 @@ namespace hrx {
 /// While it lives, appends the context's diagnostics to `output`, each distinct one once.
 class DiagnosticPrinter {
 public:
-  DiagnosticPrinter(MLIRContext *context, std::string &output);
+  DiagnosticPrinter(MLIRContext *context, std::vector<std::string> &output);
 
   /// `text` must outlive the printer.
   void addBuffer(StringRef name, StringRef text);

@@ -10,9 +10,12 @@ namespace hrx {
 std::string listTargets() {
   std::string text;
   for (const Chip &chip : Chip::all())
-    text += llvm::formatv("{0,-18}{1}\n", chip.name,
-                          chip.isGeneric() ? "runs on every member of its family"
-                                           : "member of " + chip.family.name.str());
+    text += llvm::formatv("{0,-17}{1,-9}wave{2}  {3,-27}{4}\n", chip.name, chip.family.architecture,
+                          chip.family.defaultWaveSize,
+                          chip.isGeneric()           ? "generic"
+                          : chip.family.name.empty() ? "no generic target"
+                                                     : "also runs " + chip.family.name.str(),
+                          "only compiled");
   text.pop_back();
   return text;
 }

@@ -4,6 +4,7 @@
 #include "DiagnosticPrinter.h"
 
 #include "hrx/Artifact/Manifest.h"
+#include "hrx/Conversion/Passes.h"
 #include "hrx/Driver/Compile.h"
 #include "hrx/Syntax/Source.h"
 #include "hrx/Target/CodeGen.h"
@@ -13,6 +14,20 @@ namespace hrx {
 /// Fills the placeholders of each source. `placeholders` must outlive the printer's last use.
 FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &placeholders,
                                              DiagnosticPrinter &printer, MLIRContext *context);
+
+/// Those asked for; else those that the kernels name; else those of any target record.
+FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program);
+
+/// Gives `chip` each kernel, function and template that is written only for other chips.
+void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots);
+
+/// The LLVM IR of a module that has only this kernel and what it uses.
+std::string isolateKernel(const llvm::Module &module, StringRef symbol);
+
+/// One module of the isolated `code` of each entry. Sets the entries' symbols.
+llvm::Expected<std::unique_ptr<llvm::Module>> mergeVariants(MutableArrayRef<KernelEntry> entries,
+                                                            ArrayRef<std::string> code,
+                                                            llvm::LLVMContext &context);
 
 /// A specialised kernel's entry in the manifest, but for what only the back end knows.
 FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel);

@@ -1,13 +1,16 @@
 # Only the headers are needed: the HSA library itself is loaded at run time.
 find_path(HRX_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
 
+# Apart, because the compiler needs it for `--target native`.
+hrx_add_library(hrxHsa SOURCES Hsa.cpp InstalledGpus.cpp LINK Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(hrxHsa SYSTEM PUBLIC ${HRX_HSA_INCLUDE_DIR})
+
 # Tests link the archive to reach inside.
 hrx_add_library(hrxRuntime
-  SOURCES Api.cpp Backlog.cpp Device.cpp Gpu.cpp Graph.cpp Hazards.cpp Hsa.cpp Kernel.cpp
+  SOURCES Api.cpp Backlog.cpp Device.cpp Gpu.cpp Graph.cpp Hazards.cpp Kernel.cpp
     Module.cpp Queue.cpp Scalar.cpp Stream.cpp
-  LINK hrxArtifact Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(hrxRuntime SYSTEM PUBLIC ${HRX_HSA_INCLUDE_DIR})
-set_target_properties(hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  LINK hrxArtifact hrxHsa)
+set_target_properties(hrxHsa hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(hrx SHARED $<TARGET_OBJECTS:hrxRuntime>)
 add_library(hrx::runtime ALIAS hrx)

@@ -1,21 +1,90 @@
 #include "hrx/Target/Chip.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/TargetParser.h"
+
 namespace hrx {
 
-static constexpr Family rdna3{.name = "gfx11-generic",
+static constexpr Family rdna2{.name = "gfx10-3-generic",
+                              .architecture = "RDNA2",
                               .defaultWaveSize = 32,
-                              .ldsBytes = 64 << 10,
-                              .isaVersion = 11000,
-                              .matrixUnit = MatrixUnit::Wmma11,
+                              .isaVersion = 10300,
                               .hasRowPermutes = true,
-                              .bpermuteSpansWave64 = false,
-                              .hasMixedSignDot = true};
+                              .hasF16Dot = true};
 
+static constexpr Family rdna3{.name = "gfx11-generic",
+                              .architecture = "RDNA3",
+                              .defaultWaveSize = 32,
+                              .isaVersion = 11000,
+                              .matrixUnits = Wmma11,
+                              .hasRowPermutes = true,
+                              .hasHalfSwap = true,
+                              .hasMixedSignDot = true,
+                              .hasF16Dot = true,
+                              .hasBf16Dot = true};
+
+static constexpr Family rdna4{.name = "gfx12-generic",
+                              .architecture = "RDNA4",
+                              .defaultWaveSize = 32,
+                              .isaVersion = 12000,
+                              .matrixUnits = Wmma12,
+                              .hasRowPermutes = true,
+                              .bpermuteSpansWave64 = true,
+                              .hasHalfSwap = true,
+                              .hasMixedSignDot = true,
+                              .hasF16Dot = true,
+                              .hasBf16Dot = true};
+
+// It has an f16 dot product, but one that flushes subnormal inputs to zero.
+static constexpr Family cdna2{.name = "",
+                              .architecture = "CDNA2",
+                              .defaultWaveSize = 64,
+                              .isaVersion = 9010,
+                              .matrixUnits = Mfma | MfmaBytesK16,
+                              .bpermuteSpansWave64 = true};
+
+// CDNA3 and CDNA4 disagree on what an 8-bit float is, so their generic target has none.
+static constexpr Family cdna3And4{.name = "gfx9-4-generic",
+                                  .architecture = "CDNA3+4",
+                                  .defaultWaveSize = 64,
+                                  .isaVersion = 9402,
+                                  .matrixUnits = Mfma | MfmaBytesK32,
+                                  .bpermuteSpansWave64 = true,
+                                  .hasF16Dot = true};
+
+static constexpr Family cdna3{.name = cdna3And4.name,
+                              .architecture = "CDNA3",
+                              .defaultWaveSize = 64,
+                              .isaVersion = 9402,
+                              .matrixUnits = Mfma | MfmaBytesK32 | MfmaFnuz,
+                              .bpermuteSpansWave64 = true,
+                              .hasF16Dot = true};
+
+static constexpr Family cdna4{.name = cdna3And4.name,
+                              .architecture = "CDNA4",
+                              .defaultWaveSize = 64,
+                              .ldsBytes = 160 << 10,
+                              .isaVersion = 9500,
+                              .matrixUnits = Mfma | MfmaBytesK32 | MfmaDeep,
+                              .bpermuteSpansWave64 = true,
+                              .hasF16Dot = true,
+                              .hasBf16Dot = true};
+
+// clang-format off
 static constexpr Chip chips[] = {
-    {"gfx11-generic", rdna3}, {"gfx1100", rdna3}, {"gfx1101", rdna3},
-    {"gfx1102", rdna3},       {"gfx1103", rdna3}, {"gfx1150", rdna3},
-    {"gfx1151", rdna3},       {"gfx1152", rdna3}, {"gfx1153", rdna3},
+    {"gfx10-3-generic", rdna2},
+    {"gfx1030", rdna2}, {"gfx1031", rdna2}, {"gfx1032", rdna2}, {"gfx1033", rdna2},
+    {"gfx1034", rdna2}, {"gfx1035", rdna2}, {"gfx1036", rdna2},
+    {"gfx11-generic", rdna3},
+    {"gfx1100", rdna3}, {"gfx1101", rdna3}, {"gfx1102", rdna3}, {"gfx1103", rdna3},
+    {"gfx1150", rdna3}, {"gfx1151", rdna3}, {"gfx1152", rdna3}, {"gfx1153", rdna3},
+    {"gfx12-generic", rdna4},
+    {"gfx1200", rdna4}, {"gfx1201", rdna4},
+    {"gfx90a", cdna2},
+    {"gfx9-4-generic", cdna3And4},
+    {"gfx942", cdna3}, {"gfx950", cdna4},
 };
+// clang-format on
 
 const Chip *Chip::named(llvm::StringRef name) {
   for (const Chip &chip : chips)
@@ -27,5 +96,29 @@ const Chip *Chip::named(llvm::StringRef name) {
 llvm::ArrayRef<Chip> Chip::all() { return chips; }
 
 const Chip &Chip::fallback() { return *named(rdna3.name); }
+
+llvm::SmallVector<llvm::StringRef, 2> Chip::modes() const {
+  using namespace llvm::AMDGPU;
+  unsigned features = getArchAttrAMDGCN(parseArchAMDGCN(name));
+  llvm::SmallVector<llvm::StringRef, 2> modes;
+  if (features & FEATURE_SRAMECC)
+    modes.push_back("sramecc");
+  if (features & FEATURE_XNACK)
+    modes.push_back("xnack");
+  return modes;
+}
+
+std::string TargetId::name() const {
+  std::string text = chip->name.str();
+  for (Mode mode : modes)
+    text += ":" + mode.name.str() + (mode.isOn ? "+" : "-");
+  return text;
+}
+
+std::string TargetId::llvmFeatures() const {
+  return llvm::join(
+      llvm::map_range(modes, [](Mode mode) { return (mode.isOn ? "+" : "-") + mode.name.str(); }),
+      ",");
+}
 
 } // namespace hrx

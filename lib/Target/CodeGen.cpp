@@ -27,12 +27,13 @@ static const Target &amdgpuTarget(const Triple &triple) {
   return *target;
 }
 
-CodeGenerator::CodeGenerator(const Chip &chip) : chip(chip) {
+CodeGenerator::CodeGenerator(const TargetId &target) : chip(*target.chip) {
   Triple triple("amdgcn-amd-amdhsa");
   TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-  machine.reset(amdgpuTarget(triple).createTargetMachine(
-      triple, chip.name, "", options, Reloc::PIC_, {}, CodeGenOptLevel::Aggressive));
+  machine.reset(amdgpuTarget(triple).createTargetMachine(triple, chip.name, target.llvmFeatures(),
+                                                         options, Reloc::PIC_, {},
+                                                         CodeGenOptLevel::Aggressive));
 }
 
 CodeGenerator::~CodeGenerator() = default;
@@ -60,6 +61,11 @@ Error CodeGenerator::optimize(Module &module) {
   module.setDataLayout(machine->createDataLayout());
   // Older runtimes load version 5, but only version 6 can name a generic target.
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version", chip.isGeneric() ? 600 : 500);
+  // A function's own features replace the machine's.
+  if (StringRef modes = machine->getTargetFeatureString(); !modes.empty())
+    for (Function &function : module)
+      if (Attribute own = function.getFnAttribute("target-features"); own.isValid())
+        function.addFnAttr("target-features", (own.getValueAsString() + "," + modes).str());
   if (Error error = linkDeviceMaths(module, chip))
     return error;
 

@@ -3,6 +3,7 @@
 #include "hrx/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/TargetParser/TargetParser.h"
 
 namespace hrx {
 #define GEN_PASS_DEF_SELECTKERNELS
@@ -59,9 +60,13 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
     for (loom::KernelOp kernel : llvm::make_second_range(best))
       (suitability(kernel.getChip()) != 0 ? chosen : unsuited).push_back(kernel);
     bool isFatal = !unsuited.empty() && (chosen.empty() || !roots.empty());
-    for (loom::KernelOp kernel : unsuited)
-      report(kernel.getLoc(), isFatal ? Diag::WrongTarget : Diag::SkippedKernel,
-             kernel.getExportedName(), *kernel.getChip(), chip.getValue());
+    for (loom::KernelOp kernel : unsuited) {
+      InFlightDiagnostic message =
+          report(kernel.getLoc(), isFatal ? Diag::WrongTarget : Diag::SkippedKernel,
+                 kernel.getExportedName(), *kernel.getChip(), chip.getValue());
+      if (llvm::AMDGPU::parseArchAMDGCN(*kernel.getChip()) != llvm::AMDGPU::GK_NONE)
+        message.attachNote(UnknownLoc::get(&getContext())) << "--retarget compiles it all the same";
+    }
     if (isFatal)
       return failure();
     return chosen;

@@ -18,9 +18,14 @@ static void addOptions(CLI::App &app, Command &command) {
   addProgramOptions(app, job, command.files);
   app.add_option("-o,--output", command.outputPath, "The file to write; - is standard output")
       ->type_name("OUT");
-  addRepeated(app, "--target", "A[,B...]", "Default: what the source names, else gfx11-generic",
+  addRepeated(app, "--target", "A[,B...]",
+              "Chips, or native. Default: what the source names, else gfx11-generic",
               [&job](const std::string &name) { job.targets.push_back(name); })
       ->delimiter(',');
+  app.add_flag("--retarget", job.retarget, "Also compile kernels that are pinned to other chips");
+  app.add_option("--variants", command.files.variants,
+                 "Compile each kernel once for each set of bindings")
+      ->type_name("F.json");
   addRepeated(app, "--root", "NAME", "Compile only the kernels named",
               [&job](const std::string &name) { job.roots.push_back(name); });
   app.add_option("--manifest", command.manifestPath, "Default: OUT.manifest.json")

@@ -16,6 +16,9 @@ namespace hrx {
 #define GEN_PASS_REGISTRATION
 #include "hrx/Conversions.h.inc"
 
+/// On a retargeted kernel, the chip that its source names.
+inline constexpr StringLiteral writtenForAttrName = "loom.written_for";
+
 /// Null after an error.
 std::unique_ptr<llvm::Module> translateToLLVM(ModuleOp module, llvm::LLVMContext &context);
 

@@ -16,9 +16,11 @@ struct JobFiles {
   Job::Bindings defines;
   /// Later files override earlier ones, and the job's own `config` overrides all.
   std::vector<std::string> configs;
+  /// Empty if there are no variants.
+  std::string variants;
 };
 
-/// Gives `job` with the contents of `files` added.
+/// Gives `job` with the contents of `files` added, and this machine's chips in place of `native`.
 Result<Job> loadJob(Job job, const JobFiles &files);
 
 struct Command {

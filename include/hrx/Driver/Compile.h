@@ -15,6 +15,19 @@ struct SourceFile {
 
 enum class Emit : uint8_t { Hsaco, Asm, Llvm, Mlir, Loom };
 
+/// Bindings that override the job's own, for one build of its kernels among several.
+struct Variant {
+  std::map<std::string, std::string> defines;
+  std::map<std::string, std::string> config;
+
+  /// Both together, as the manifest records them.
+  std::map<std::string, std::string> key() const {
+    auto both = defines;
+    both.insert(config.begin(), config.end());
+    return both;
+  }
+};
+
 /// Everything that the output depends on.
 struct Job {
   using Bindings = std::map<std::string, std::string>;
@@ -29,6 +42,9 @@ struct Job {
   /// If there are none, those that the sources name.
   std::vector<std::string> targets;
   Emit emit = Emit::Hsaco;
+  /// Whether a kernel that its source pins to another chip is compiled all the same.
+  bool retarget = false;
+  std::vector<Variant> variants;
 };
 
 struct Compilation {
@@ -40,6 +56,7 @@ struct Compilation {
   std::string manifest;
 };
 
-Compilation compile(const Job &job);
+/// Targets and variants share `threads` threads, which do not change the result; 0 is one a core.
+Compilation compile(const Job &job, unsigned threads = 0);
 
 } // namespace hrx

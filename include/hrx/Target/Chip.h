@@ -4,26 +4,45 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
+#include <string>
+
 namespace hrx {
 
-enum class MatrixUnit : uint8_t { None, Wmma11 };
+/// Each names some rows of the table of matrix instructions. A chip may have several.
+enum MatrixUnit : uint8_t {
+  Wmma11 = 1 << 0,
+  Wmma12 = 1 << 1,
+  Mfma = 1 << 2,
+  MfmaBytesK16 = 1 << 3,
+  MfmaBytesK32 = 1 << 4,
+  MfmaFnuz = 1 << 5,
+  /// Twice the depth, and the OCP's 8-bit floats.
+  MfmaDeep = 1 << 6,
+};
 
 /// What all the chips of one family share.
 struct Family {
-  /// The generic target whose code runs on every member.
+  /// The generic target whose code runs on every member; empty if there is none.
   llvm::StringLiteral name;
+  llvm::StringLiteral architecture;
   unsigned defaultWaveSize;
   /// For one workgroup.
-  unsigned ldsBytes;
+  unsigned ldsBytes = 64 << 10;
   /// As the device maths library numbers the oldest member.
   unsigned isaVersion;
-  MatrixUnit matrixUnit;
+  unsigned matrixUnits = 0;
   /// `v_permlanex16`, and the DPP controls `row_xmask` and `row_share`.
-  bool hasRowPermutes;
+  bool hasRowPermutes = false;
   /// Otherwise `ds_bpermute` treats a wave of 64 as two halves.
-  bool bpermuteSpansWave64;
+  bool bpermuteSpansWave64 = false;
+  /// `v_permlane64`, which swaps those halves.
+  bool hasHalfSwap = false;
   /// Integer dot products in which each operand has its own signedness.
-  bool hasMixedSignDot;
+  bool hasMixedSignDot = false;
+  /// Dot products of pairs, into f32.
+  bool hasF16Dot = false;
+  bool hasBf16Dot = false;
 };
 
 struct Chip {
@@ -36,6 +55,27 @@ struct Chip {
   static const Chip &fallback();
 
   bool isGeneric() const { return name == family.name; }
+  /// The target features that its code may be tied to, in alphabetical order.
+  llvm::SmallVector<llvm::StringRef, 2> modes() const;
+};
+
+/// A chip, and the modes that its code demands: a "target ID" in LLVM's AMDGPUUsage document.
+struct TargetId {
+  struct Mode {
+    llvm::StringRef name;
+    bool isOn;
+    bool operator==(const Mode &) const = default;
+  };
+
+  const Chip *chip;
+  /// In alphabetical order. The code runs with either setting of any other.
+  llvm::SmallVector<Mode, 2> modes = {};
+
+  /// Such as `gfx942:sramecc+:xnack-`.
+  std::string name() const;
+  /// Such as `+sramecc,-xnack`.
+  std::string llvmFeatures() const;
+  bool operator==(const TargetId &) const = default;
 };
 
 } // namespace hrx

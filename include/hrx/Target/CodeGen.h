@@ -18,7 +18,7 @@ namespace hrx {
 
 class CodeGenerator {
 public:
-  explicit CodeGenerator(const Chip &chip);
+  explicit CodeGenerator(const TargetId &target);
   ~CodeGenerator();
 
   /// Links in the device maths that `module` calls, and optimises it.

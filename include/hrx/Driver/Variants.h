@@ -1,0 +1,12 @@
+// The file that `--variants` names. docs/variants.md describes it.
+#pragma once
+
+#include "hrx/Artifact/Result.h"
+#include "hrx/Driver/Compile.h"
+
+namespace hrx {
+
+/// In the file's order: at least one, and no two with the same key.
+Result<std::vector<Variant>> readVariants(const std::string &path);
+
+} // namespace hrx

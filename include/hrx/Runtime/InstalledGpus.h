@@ -1,0 +1,13 @@
+// The one thing that the compiler asks of HSA, for `--target native`.
+#pragma once
+
+#include "hrx/Artifact/Result.h"
+
+#include <vector>
+
+namespace hrx::runtime {
+
+/// The chip of each GPU that the loader would see, such as `gfx942`: at least one.
+Result<std::vector<std::string>> installedGpus();
+
+} // namespace hrx::runtime

@@ -1,0 +1,62 @@
+#include "MatrixProduct.h"
+
+namespace hrx {
+
+/// The payload as integers of `bits`, unless that is 0; and as a scalar if that leaves one lane.
+static Value asOperand(Emitter &b, Value payload, unsigned bits) {
+  auto type = cast<VectorType>(payload.getType());
+  Type element = bits == 0 ? type.getElementType() : b.getIntegerType(bits);
+  int64_t lanes =
+      type.getNumElements() * type.getElementTypeBitWidth() / element.getIntOrFloatBitWidth();
+  return b.reinterpret(payload, lanes == 1 ? element : VectorType::get(lanes, element));
+}
+
+static Value issue(Emitter &b, const MatrixForm &form, const Factor &lhs, const Factor &rhs,
+                   Value init, bool saturate = false) {
+  Value left = asOperand(b, lhs.payload, form.inputBits);
+  Value right = asOperand(b, rhs.payload, form.inputBits);
+  Value sum = asOperand(b, init, form.accumulator == "bf16" ? 16 : 0);
+  SmallVector<Value> operands{left, right, sum};
+  if (form.isMfma())
+    operands.append(/*cbsz, abid and blgp: no broadcasts*/ 3, b.i32(0));
+  else if (form.accumulator == "i32")
+    operands = {truthValue(b, lhs.format.isSigned),
+                left,
+                truthValue(b, rhs.format.isSigned),
+                right,
+                sum,
+                truthValue(b, saturate)};
+  else if (form.accumulator != "f32")
+    operands.push_back(/*inHighHalves=*/truthValue(b, false));
+  Value result = amdgcn(b, form.intrinsic + lhs.format.intrinsicSuffix + rhs.format.intrinsicSuffix,
+                        sum.getType(), operands);
+  return b.reinterpret(result, init.getType());
+}
+
+/// MFMA's bytes are signed. An unsigned one is the signed byte with its top bit flipped, less -128.
+static Value multiplyAsSigned(Emitter &b, const MatrixForm &form, const Factor &lhs,
+                              const Factor &rhs, Value init) {
+  if (lhs.format.isSigned && rhs.format.isSigned)
+    return issue(b, form, lhs, rhs, init);
+  bool isLeft = !lhs.format.isSigned;
+  auto with = [&](Value bytes, Value sum) {
+    Factor signedBytes{bytes, ElementFormat::named("i8")};
+    return multiplyAsSigned(b, form, isLeft ? signedBytes : lhs, isLeft ? rhs : signedBytes, sum);
+  };
+  Value lowest = b.integer(lhs.payload.getType(), int32_t(0x80808080));
+  Value flipped = with(b.make<arith::XOrIOp>((isLeft ? lhs : rhs).payload, lowest), init);
+  return b.sub(flipped, with(lowest, b.integer(init.getType(), 0)));
+}
+
+Value multiply(Emitter &b, const MatrixForm &form, const Factor &lhs, const Factor &rhs, Value init,
+               bool saturate) {
+  if (!form.isMfma() || form.accumulator != "i32")
+    return issue(b, form, lhs, rhs, init, saturate);
+  if (!saturate)
+    return multiplyAsSigned(b, form, lhs, rhs, init);
+  // The product alone cannot overflow.
+  Value product = multiplyAsSigned(b, form, lhs, rhs, b.integer(init.getType(), 0));
+  return b.make<LLVM::SAddSat>(init, product);
+}
+
+} // namespace hrx
