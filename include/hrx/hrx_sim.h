@@ -39,6 +39,23 @@ HRX_SIM_API void hrx_sim_set_seed(uint64_t seed);
 HRX_SIM_API void hrx_sim_get_statistics(hrx_sim_statistics *statistics);
 HRX_SIM_API void hrx_sim_reset_statistics(void);
 
+/* The cost of one source line of one kernel. Without line tables, file is "" and line is 0. */
+typedef struct hrx_sim_line_profile {
+  const char *kernel;
+  const char *file;
+  uint32_t line;
+  hrx_sim_statistics executed;
+  uint64_t memory_transactions; /* The 128-byte lines that each access touches, summed. */
+  uint64_t bank_conflicts;      /* Extra LDS cycles, with 32 banks of 4 bytes. */
+} hrx_sim_line_profile;
+
+/* Turns profiling on or off for later dispatches. It is off at first, as it is slower. */
+HRX_SIM_API void hrx_sim_set_profiling(int enabled);
+
+/* Visits the lines profiled since the last reset, in order of kernel, file and line. */
+HRX_SIM_API void hrx_sim_visit_profile(void (*visit)(const hrx_sim_line_profile *, void *),
+                                       void *data);
+
 /* What the simulator last refused or stopped, in more detail than an HSA status can give, or "" if
  * nothing. The text stays valid until the calling thread's next call of this function. */
 HRX_SIM_API const char *hrx_sim_last_fault(void);

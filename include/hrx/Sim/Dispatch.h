@@ -1,0 +1,64 @@
+// Runs a grid of workgroups.
+#pragma once
+
+#include "hrx/Sim/CodeObject.h"
+
+namespace hrx::sim {
+
+enum class InstructionKind : uint8_t { Valu, Salu, Vmem, Smem, Lds, Wait };
+using InstructionCounts = std::array<uint64_t, 6>;
+
+/// Why a kernel was stopped. The executor throws it, and `runDispatch` returns it.
+struct Fault {
+  enum Kind : uint8_t { Memory, Trap, IllegalInstruction, FailedCheck } kind;
+  std::string message;
+  /// For `Memory`.
+  uint64_t address = 0;
+  /// For a race, the address of the instruction that wrote first.
+  uint64_t earlierWrite = 0;
+};
+
+/// Mistakes that hardware lets pass.
+struct Checks {
+  bool ldsRaces = true;
+  bool unwrittenLds = true;
+  bool partialBarriers = true;
+  bool undeclaredAccess = true;
+};
+
+struct Dispatch {
+  const Kernel *kernel = nullptr;
+  /// In work-items.
+  std::array<uint32_t, 3> gridSize{};
+  std::array<uint32_t, 3> workgroupSize{};
+  uint32_t ldsBytes = 0;
+  uint32_t scratchBytes = 0;
+  uint64_t kernargAddress = 0;
+  uint64_t packetAddress = 0;
+  uint64_t id = 0;
+  Checks checks;
+  bool profile = false;
+  unsigned threads = 1;
+  /// Once set, the dispatch ends soon, unfinished.
+  const std::atomic<bool> *cancelled = nullptr;
+};
+
+/// What one instruction cost, over all its executions.
+struct InstructionCost {
+  InstructionKind kind{};
+  uint64_t executions = 0;
+  uint64_t memoryTransactions = 0;
+  uint64_t bankConflicts = 0;
+};
+
+struct DispatchOutcome {
+  InstructionCounts executed{};
+  Footprint footprint;
+  /// By address; empty unless asked for.
+  std::map<uint64_t, InstructionCost> profile;
+  std::optional<Fault> fault;
+};
+
+DispatchOutcome runDispatch(const Dispatch &dispatch, const AddressSpace &memory);
+
+} // namespace hrx::sim

@@ -1,0 +1,145 @@
+#include "Executor/Lds.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace hrx::sim {
+
+Lds::Lds(uint32_t size, const Checks &checks)
+    : size(size), checks(checks), storage((size + 3) / 4) {
+  if (checks.ldsRaces || checks.unwrittenLds) {
+    writers.resize(size);
+    readers.resize(size);
+    writeSites.resize(storage.size());
+  }
+}
+
+void Lds::reset() {
+  std::ranges::fill(storage, poison);
+  std::ranges::fill(writers, Nobody);
+  std::ranges::fill(readers, Nobody);
+  dirty = {size, 0};
+}
+
+void Lds::passBarrier() {
+  if (dirty.begin >= dirty.end)
+    return;
+  for (uint8_t &writer : std::span(&writers[dirty.begin], dirty.end - dirty.begin))
+    writer = std::min<uint8_t>(writer, BeforeBarrier);
+  std::fill_n(&readers[dirty.begin], dirty.end - dirty.begin, Nobody);
+  dirty = {size, 0};
+}
+
+/// Marks a plain read or write unless it needs a closer look, which it may then still get.
+template <unsigned Size>
+bool Lds::markQuickly(std::span<const uint32_t> addresses, Use use, uint8_t me) {
+  using Marks = uint8_t __attribute__((vector_size(16)));
+  auto load = [](const uint8_t *from) {
+    Marks marks{};
+    std::memcpy(&marks, from, Size);
+    return marks;
+  };
+  uint8_t *written = writers.data(), *read = readers.data();
+  Marks mine = Marks{} + me, suspect{};
+  if (use == Use::Read) {
+    for (uint32_t address : addresses) {
+      Marks writer = load(written + address), reader = load(read + address);
+      suspect |= (writer != uint8_t{BeforeBarrier}) & (writer != mine);
+      reader = mine | ((reader != uint8_t{Nobody}) & (reader != mine));
+      std::memcpy(read + address, &reader, Size);
+    }
+  } else {
+    for (uint32_t address : addresses) {
+      Marks writer = load(written + address), reader = load(read + address);
+      suspect |= (writer > uint8_t{BeforeBarrier}) & (writer != mine);
+      suspect |= (reader != uint8_t{Nobody}) & (reader != mine);
+    }
+  }
+  if (Marks none{}; std::memcmp(&suspect, &none, Size) != 0)
+    return false;
+  if (use == Use::Write)
+    for (uint32_t address : addresses)
+      std::memcpy(written + address, &mine, Size);
+  return true;
+}
+
+std::byte *Lds::access(const Wave &wave, std::span<const uint32_t> addresses, unsigned bytes,
+                       Use use,
+                       const std::function<bool(unsigned lane, const std::byte *old)> &changes) {
+  uint32_t lowest = ~0u, highest = 0;
+  for (uint32_t address : addresses) {
+    lowest = std::min(lowest, address);
+    highest = std::max(highest, address);
+  }
+  if (uint64_t{highest} + bytes > size)
+    throw Fault{Fault::FailedCheck,
+                llvm::formatv("{0}-byte access at LDS offset {1} is outside the workgroup's {2} "
+                              "bytes",
+                              bytes, static_cast<int32_t>(highest), size)};
+  auto *start = reinterpret_cast<std::byte *>(storage.data());
+  if (writers.empty())
+    return start;
+
+  dirty = {std::min<uint64_t>(dirty.begin, lowest), std::max<uint64_t>(dirty.end, highest + bytes)};
+  std::span distinct = lowest == highest ? addresses.first(1) : addresses;
+  uint8_t me = FirstWave + wave.index;
+  bool isMarked = use == Use::Atomic ? false
+                  : bytes == 1       ? markQuickly<1>(distinct, use, me)
+                  : bytes == 2       ? markQuickly<2>(distinct, use, me)
+                  : bytes == 4       ? markQuickly<4>(distinct, use, me)
+                  : bytes == 8       ? markQuickly<8>(distinct, use, me)
+                  : bytes == 12      ? markQuickly<12>(distinct, use, me)
+                                     : markQuickly<16>(distinct, use, me);
+  for (unsigned lane = 0; !isMarked && lane < addresses.size(); ++lane) {
+    bool alters = !changes || changes(lane, start + addresses[lane]);
+    for (unsigned byte = 0; byte < bytes; ++byte)
+      markByte(wave, addresses[lane] + byte, use, alters);
+  }
+  if (use != Use::Read)
+    for (unsigned offset = 0; offset < bytes; offset += 4)
+      for (uint32_t address : distinct)
+        writeSites[(address + offset) / 4] = wave.current->address;
+  return start;
+}
+
+void Lds::markByte(const Wave &wave, uint32_t address, Use use, bool changes) {
+  uint8_t me = FirstWave + wave.index;
+  uint8_t &writer = writers[address], &reader = readers[address];
+  if (use == Use::Read && writer == Nobody && checks.unwrittenLds)
+    throw Fault{Fault::FailedCheck,
+                llvm::formatv("read of LDS offset {0}, which nothing has written", address)};
+
+  // Storing the value that is already there is harmless in any order, and kernels do it.
+  bool isHarmless = use == Use::Write && !changes && writer != Nobody;
+  bool writtenByOther = writer > BeforeBarrier && writer != me;
+  bool readByOther = reader != Nobody && reader != me;
+  if (checks.ldsRaces && !isHarmless) {
+    // A load or store beside atomics may itself be atomic: its encoding is the same.
+    if (writtenByOther && writer != Atomics && writer != SeveralWaves)
+      reportRace(wave, address, use, writer, true);
+    if (writer == SeveralWaves && use != Use::Read)
+      reportRace(wave, address, use, writer, true);
+    if (readByOther && use == Use::Write && writer != Atomics)
+      reportRace(wave, address, use, reader, false);
+  }
+
+  if (use == Use::Read)
+    reader = readByOther ? uint8_t{SeveralWaves} : me;
+  else if (use == Use::Atomic || writer == Atomics)
+    writer = Atomics;
+  else
+    writer = writtenByOther ? uint8_t{SeveralWaves} : me;
+}
+
+void Lds::reportRace(const Wave &wave, uint32_t address, Use use, uint8_t other,
+                     bool otherWrote) const {
+  std::string who =
+      other == SeveralWaves ? "another wave" : "wave " + std::to_string(other - FirstWave);
+  throw Fault{.kind = Fault::FailedCheck,
+              .message = llvm::formatv("LDS race: wave {0} {1} offset {2}, which {3} {4} with no "
+                                       "barrier between them",
+                                       wave.index, use == Use::Read ? "reads" : "writes", address,
+                                       who, otherWrote ? "wrote" : "read"),
+              .earlierWrite = otherWrote ? writeSites[address / 4] : 0};
+}
+
+} // namespace hrx::sim

@@ -1,0 +1,51 @@
+// Runs the workgroups of one dispatch, one after another, on one thread.
+#pragma once
+
+#include "Executor/GlobalMemory.h"
+#include "Executor/Lds.h"
+
+#include <unordered_map>
+
+namespace hrx::sim {
+
+class WorkgroupRunner {
+public:
+  WorkgroupRunner(const Dispatch &dispatch, const AddressSpace &memory);
+
+  void start(std::array<uint32_t, 3> id);
+  /// Gives each wave a turn, and returns whether any has more to do. Throws `Fault`.
+  bool advance();
+  /// Adds to a fault from `advance` where it happened.
+  void locate(Fault &fault) const;
+  /// Throws `Fault`.
+  void addTo(DispatchOutcome &outcome) const;
+
+private:
+  void prepareCommonRegisters();
+  void startWave(Wave &wave, std::array<uint32_t, 3> size);
+  template <bool Profile> void runTurn(Wave &wave);
+
+  const Dispatch &dispatch;
+  const Kernel &kernel;
+  const Architecture &architecture;
+  GlobalMemory memory;
+  Lds lds;
+
+  struct alignas(64) CacheLine {
+    uint32_t words[16];
+  };
+  std::unique_ptr<CacheLine[]> registerFile;
+  std::vector<uint32_t> scratch;
+  std::vector<Wave> allWaves;
+  /// What every wave starts from.
+  Wave prototype;
+
+  std::array<uint32_t, 3> workgroupId{};
+  /// Fewer than all at the edge of a grid.
+  std::span<Wave> waves;
+  const Wave *lastRun = nullptr;
+  InstructionCounts executed{};
+  std::unordered_map<const Instruction *, InstructionCost> costs;
+};
+
+} // namespace hrx::sim
