@@ -1,4 +1,5 @@
 // From the texts of a job to text that can be parsed.
+#include "hrx/Driver/Expand.h"
 #include "Stages.h"
 
 #include "hrx/Dialect/Diagnostics.h"
@@ -100,6 +101,15 @@ FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &place
   if (sources.size() != job.sources.size())
     return failure();
   return sources;
+}
+
+bool readExpandedSources(const Job &job, std::string &diagnostics,
+                         function_ref<bool(ArrayRef<Source>, MLIRContext *)> read) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  Placeholders placeholders;
+  DiagnosticPrinter printer(&context, diagnostics);
+  FailureOr<std::vector<Source>> sources = expandSources(job, placeholders, printer, &context);
+  return succeeded(sources) && read(*sources, &context);
 }
 
 } // namespace hrx

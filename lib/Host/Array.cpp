@@ -79,7 +79,7 @@ std::string encodeArrayFile(const Array &array, std::string_view path) {
   return path.ends_with(".npy") ? encodeNpy(array) : array.bytes;
 }
 
-static std::string formatFloat(const ArgumentType &type, uint64_t bits) {
+std::string formatFloat(const ArgumentType &type, uint64_t bits) {
   double value = decodeFloat(type, bits);
   if (std::isnan(value))
     return "nan";

@@ -1,6 +1,7 @@
 // Typed arrays on the host, and their files.
 #pragma once
 
+#include "hrx/Artifact/ArgumentType.h"
 #include "hrx/Artifact/Result.h"
 
 #include <cstdint>
@@ -45,7 +46,10 @@ std::string encodeNpy(const Array &array);
 Result<Array> readArrayFile(const std::string &path);
 std::string encodeArrayFile(const Array &array, std::string_view path);
 
-/// One line for each innermost row. A float gets the fewest digits that identify it.
+/// With the fewest digits that identify it.
+std::string formatFloat(const ArgumentType &type, uint64_t bits);
+
+/// One line for each innermost row.
 void printElements(std::ostream &out, const Array &array);
 
 } // namespace hrx::host

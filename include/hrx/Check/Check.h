@@ -1,0 +1,24 @@
+// What hrx-check does: it runs the tests that Loom files carry.
+#pragma once
+
+#include "hrx/Driver/Compile.h"
+#include "hrx/Host/Devices.h"
+
+namespace hrx::check {
+
+struct Request {
+  /// With at most one target.
+  Job job;
+  host::DeviceChoice device;
+  /// The cases to run; all if there are none.
+  std::vector<std::string> cases;
+  bool runsBenchmarks = false;
+  /// Whether a case that cannot run counts as failed.
+  bool forbidsSkips = false;
+};
+
+/// Whether the records could be read and no case failed. Results go to `out`; the compiler's errors
+/// and warnings go to `messages`.
+bool runChecks(const Request &request, std::ostream &out, std::ostream &messages);
+
+} // namespace hrx::check

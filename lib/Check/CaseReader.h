@@ -1,0 +1,19 @@
+// Reads the body of one `check.case`.
+#pragma once
+
+#include "Suite.h"
+
+#include "hrx/Syntax/TokenReader.h"
+
+namespace hrx::check {
+
+/// Gives the kernel or function that a symbol names, or fails at the symbol.
+using CalleeLookup = function_ref<Callee(const Token &symbol)>;
+
+/// `{` statement* `check.return` `}`. File paths are taken relative to `folder`.
+void readCaseBody(TokenReader &reader, Case &into, StringRef folder, CalleeLookup findCallee);
+
+/// A literal that must be a value of `type`.
+Number readNumber(TokenReader &reader, const ArgumentType &type);
+
+} // namespace hrx::check

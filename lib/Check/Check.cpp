@@ -1,0 +1,180 @@
+// Which cases run, on what, and the report.
+#include "hrx/Check/Check.h"
+#include "Sample.h"
+
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Target/Chip.h"
+
+#include <ostream>
+
+namespace hrx::check {
+
+/// A sweep that is wrong everywhere would otherwise fill the screen.
+static constexpr uint64_t failedSamplesShown = 3;
+/// What is simulated for a case that asks for no other chip.
+static constexpr StringLiteral defaultChip = "gfx1100";
+
+static bool isOrBelongsTo(StringRef target, StringRef named) {
+  const Chip *chip = Chip::named(target);
+  return target == named || (chip && chip->family.name == named);
+}
+
+/// Empty if the case can run as code for `chip`.
+static std::string whyUnsuited(const Case &test, StringRef chip, bool retargets) {
+  for (const TargetCondition &condition : test.conditions)
+    if (condition.mustMatch != (condition.isPrefix ? chip.starts_with(condition.name)
+                                                   : isOrBelongsTo(chip, condition.name)))
+      return condition.reason;
+  for (const Step &step : test.steps)
+    if (const auto *call = std::get_if<Call>(&step.action);
+        call && !retargets && !call->callee.chip.empty() && !isOrBelongsTo(chip, call->callee.chip))
+      return llvm::formatv("@{0} is written for {1}, not {2}", call->callee.symbol,
+                           call->callee.chip, chip);
+  return "";
+}
+
+/// A target may go on to name modes, as in `gfx942:xnack-`.
+static StringRef chipOf(StringRef target) { return target.split(':').first; }
+
+namespace {
+class Runner {
+public:
+  Runner(const Request &request, std::ostream &out, std::ostream &messages)
+      : request(request), device(request.device), out(out), messages(messages), log(messages) {}
+
+  Status run(ArrayRef<Case> suite) {
+    for (const Case &test : suite) {
+      std::string skipReason = test.skipReason;
+      if (skipReason.empty()) {
+        HRX_TRY(prepareSession(test));
+        skipReason = whyUnsuited(test, chipOf(session->target()), request.job.retarget);
+      }
+      if (!skipReason.empty()) {
+        out << (request.forbidsSkips ? "FAIL " : "skip ") << test.name << ": " << skipReason
+            << '\n';
+        ++(request.forbidsSkips ? failed : skipped);
+      } else {
+        ++(sweep(test) ? passed : failed);
+      }
+      out.flush();
+    }
+    if (skipped != 0)
+      out << skipped << " skipped\n";
+    out << passed << " passed, " << failed << " failed\n";
+    return out.flush() ? Status() : Failure{"cannot write to standard output"};
+  }
+
+  size_t passed = 0, failed = 0, skipped = 0;
+
+private:
+  /// What a simulator that is free to choose should become for this case, best first.
+  std::vector<std::string> preferredTargets(const Case &test) const {
+    if (!request.job.targets.empty())
+      return request.job.targets;
+    if (device.kind == host::DeviceChoice::Gpu || !device.chip.empty())
+      return {};
+    std::vector<std::string> chips;
+    if (!whyUnsuited(test, defaultChip, /*retargets=*/false).empty())
+      for (const Chip &chip : Chip::all())
+        if (!chip.isGeneric() && whyUnsuited(test, chip.name, /*retargets=*/false).empty())
+          chips.push_back(chip.name.str());
+    chips.push_back(defaultChip.str());
+    return chips;
+  }
+
+  Status prepareSession(const Case &test) {
+    std::vector<std::string> targets = preferredTargets(test);
+    if (session && !session->isLost && targets == openedFor)
+      return {};
+    // The simulator changes its chip only while no device is open.
+    session.reset();
+    openedFor = targets;
+    Result<host::ChosenDevice> chosen = host::openDevice(device, targets, messages);
+    HRX_TRY(chosen);
+    device.kind = chosen->simulator ? host::DeviceChoice::Simulator : host::DeviceChoice::Gpu;
+    session.emplace(request.job, std::move(*chosen), log);
+    return {};
+  }
+
+  void reportBenchmarks(const Case &test, Sample &sample, std::vector<std::string> &failures) {
+    std::optional<Result<std::string>> cost;
+    for (const Benchmark &benchmark : test.benchmarks) {
+      if (!sample.belongsTo(benchmark))
+        continue;
+      if (!cost)
+        cost = sample.measure();
+      if (!*cost)
+        return failures.push_back(cost->failure().message);
+      out << "benchmark " << benchmark.name << sample.describe() << ": " << **cost << '\n';
+    }
+  }
+
+  bool sweep(const Case &test) {
+    uint64_t samples = 1, failedSamples = 0, number = 0;
+    for (const Parameter &parameter : test.parameters)
+      samples *= parameter.values.size();
+    for (; number < samples && !session->isLost; ++number) {
+      Sample sample(test, number, *session);
+      std::vector<std::string> failures = sample.run();
+      if (failures.empty() && request.runsBenchmarks)
+        reportBenchmarks(test, sample, failures);
+      if (failures.empty() || ++failedSamples > failedSamplesShown)
+        continue;
+      out << "FAIL " << test.name << sample.describe() << '\n';
+      for (const std::string &failure : failures)
+        out << "  " << failure << '\n';
+    }
+    if (failedSamples == 0)
+      out << "pass " << test.name
+          << (samples > 1 ? " (" + std::to_string(samples) + " combinations)\n" : "\n");
+    else if (samples > 1)
+      out << "  " << failedSamples << " of " << samples << " combinations failed"
+          << (number < samples ? "; the fault stopped the rest\n" : "\n");
+    return failedSamples == 0;
+  }
+
+  const Request &request;
+  /// No longer `auto` once a device has been opened.
+  host::DeviceChoice device;
+  std::ostream &out;
+  std::ostream &messages;
+  MessageLog log;
+  std::optional<Session> session;
+  std::vector<std::string> openedFor;
+};
+} // namespace
+
+static Status select(std::vector<Case> &suite, const Request &request) {
+  if (suite.empty())
+    return Failure{"no input file has a check.case"};
+  for (const std::string &target : request.job.targets)
+    if (!Chip::named(chipOf(target)))
+      return Failure{"unknown target '" + target + "'; see hrxc --list-targets"};
+  auto known = llvm::map_to_vector(suite, [](const Case &test) -> StringRef { return test.name; });
+  auto wanted = llvm::map_to_vector(request.cases, [](StringRef name) { return name.ltrim('@'); });
+  for (StringRef name : wanted)
+    if (!llvm::is_contained(known, name))
+      return Failure{"there is no case '" + name.str() + "'" + suggestion(name, known)};
+  if (!wanted.empty())
+    std::erase_if(suite, [&](const Case &test) { return !llvm::is_contained(wanted, test.name); });
+  return {};
+}
+
+bool runChecks(const Request &request, std::ostream &out, std::ostream &messages) {
+  // If there are only warnings, the compiler will give them again.
+  std::string diagnostics;
+  std::optional<std::vector<Case>> suite = readSuite(request.job, diagnostics);
+  if (!suite) {
+    messages << diagnostics;
+    return false;
+  }
+  Runner runner(request, out, messages);
+  Status status = select(*suite, request);
+  if (status)
+    status = runner.run(*suite);
+  if (!status)
+    messages << "hrx-check: error: " << status.failure().message << '\n';
+  return status && runner.failed == 0;
+}
+
+} // namespace hrx::check

@@ -1,0 +1,120 @@
+// Where a case's data comes from, and its .npy files.
+#include "Value.h"
+
+#include "hrx/Artifact/File.h"
+#include "hrx/Artifact/Outputs.h"
+#include "hrx/Host/Array.h"
+
+#include <bit>
+#include <filesystem>
+
+namespace hrx::check {
+
+Status generate(Value &value, const Fill &fill) {
+  value.allocate();
+  if (uint64_t bits = encode(*value.element, fill.value); bits != 0)
+    for (uint64_t i = 0; i < value.count; ++i)
+      value.set(i, bits);
+  return {};
+}
+
+Status generate(Value &value, const Iota &iota) {
+  value.allocate();
+  const ArgumentType &type = *value.element;
+  for (uint64_t i = 0; i < value.count; ++i) {
+    int64_t steps = int64_t(i) % iota.period;
+    __int128 integer = iota.offset.integer + __int128(iota.step.integer) * steps;
+    if (type.isInteger() && (integer != int64_t(integer) || !fits(type, int64_t(integer))))
+      return Failure{"element " + std::to_string(i) + " of the sequence does not fit " +
+                     std::string(type.name)};
+    value.set(i,
+              encode(type, {int64_t(integer), iota.offset.real + iota.step.real * double(steps)}));
+  }
+  return {};
+}
+
+namespace {
+/// Blackman and Vigna's xoroshiro128**, seeded by SplitMix64: the generator that Loom specifies.
+class RandomBits {
+public:
+  explicit RandomBits(uint64_t seed) : low(splitMix(seed, 1)), high(splitMix(seed, 2)) {}
+
+  uint64_t next() {
+    uint64_t result = std::rotl(low * 5, 7) * 9;
+    uint64_t mixed = low ^ high;
+    low = std::rotl(low, 24) ^ mixed ^ (mixed << 16);
+    high = std::rotl(mixed, 37);
+    return result;
+  }
+
+private:
+  static uint64_t splitMix(uint64_t seed, uint64_t draw) {
+    uint64_t bits = seed + draw * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  uint64_t low, high;
+};
+} // namespace
+
+Status generate(Value &value, const Uniform &uniform, uint64_t seed) {
+  value.allocate();
+  RandomBits random(seed);
+  // Zero stands for all 2^64 values.
+  uint64_t width = uint64_t(uniform.upper.integer) - uint64_t(uniform.lower.integer) + 1;
+  for (uint64_t i = 0; i < value.count; ++i) {
+    uint64_t bits = random.next();
+    double fraction = double(bits >> 11) * 0x1p-53;
+    value.set(i,
+              encode(*value.element,
+                     {int64_t(uniform.lower.integer + (width ? bits % width : bits)),
+                      uniform.lower.real + fraction * (uniform.upper.real - uniform.lower.real)}));
+  }
+  return {};
+}
+
+Status generate(Value &value, const Alias &alias, const Value &whole) {
+  if (alias.byteOffset + value.byteSize() > whole.byteSize())
+    return Failure{"a view of " + std::to_string(value.byteSize()) + " bytes at offset " +
+                   std::to_string(alias.byteOffset) + " does not fit in a tensor of " +
+                   std::to_string(whole.byteSize())};
+  value.storage = whole.storage;
+  value.offset = whole.offset + alias.byteOffset;
+  return {};
+}
+
+static const host::ElementType &storedType(const ArgumentType &type) {
+  const host::ElementType *stored = host::findElementType(type.name);
+  return stored ? *stored : *host::findElementType("i64");
+}
+
+Status generate(Value &value, const ReadFile &file) {
+  Result<std::string> bytes = readWholeFile(file.path);
+  HRX_TRY(bytes);
+  Result<host::Array> array = host::decodeNpy(*bytes);
+  if (!array)
+    return Failure{file.path + ": " + array.failure().message};
+  // Loom's integers are signless, and a float that NumPy lacks travels as an integer's bits.
+  auto kind = [](const host::ElementType &type) {
+    return std::pair(type.numpyCode[0] == 'u' ? 'i' : type.numpyCode[0], type.size);
+  };
+  host::Array wanted{&storedType(*value.element), value.shape};
+  if (kind(*array->type) != kind(*wanted.type) || array->shape != wanted.shape)
+    return Failure{file.path + " holds " + describeShapeAndType(*array) + ", not " +
+                   describeShapeAndType(wanted)};
+  value.storage = std::make_shared<Storage>(std::move(array->bytes));
+  return {};
+}
+
+Status writeNpy(const Value &value, const std::string &path) {
+  // If this fails then so does the write, which says why.
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  OutputFile file{path, host::encodeNpy({&storedType(*value.element), value.shape,
+                                         std::string(value.data(), value.byteSize())})};
+  return writeOutputs({&file, 1});
+}
+
+} // namespace hrx::check

@@ -1,0 +1,53 @@
+// One run of a case, with one value for each of its parameters.
+#pragma once
+
+#include "Session.h"
+#include "Value.h"
+
+namespace hrx::check {
+
+class Sample {
+public:
+  /// The last parameter varies fastest as `number` counts from zero.
+  Sample(const Case &test, uint64_t number, Session &session);
+
+  /// Gives what went wrong, each as `file:line:column: message`. A failed expectation does not
+  /// stop the run; any other failure does.
+  std::vector<std::string> run();
+
+  /// ` with n = 3, k = 4`, or nothing if there are no parameters.
+  std::string describe() const;
+  bool belongsTo(const Benchmark &benchmark) const;
+  /// The cost of the run's launches. On a GPU they are repeated, so tensors change again.
+  Result<std::string> measure();
+
+private:
+  struct Launch {
+    const Kernel *kernel;
+    std::vector<Argument> arguments, workload;
+  };
+
+  Status perform(const Define &define);
+  Status perform(const Call &call);
+  Status perform(const Expect &expect);
+  Status perform(const ExpectShape &expect);
+  Status perform(const WriteFile &write);
+  Status attempt(const Step &step);
+  Failure lose(const Error &error);
+
+  Result<std::vector<uint64_t>> resolve(std::span<const Dimension> shape) const;
+  Argument pass(const Value &value, bool isTensor) const;
+  Argument pass(Slot slot) const;
+  Argument defaultWorkload(const KernelEntry &entry, const std::string &name) const;
+
+  const Case &test;
+  Session &session;
+  /// By slot. One that is not defined yet has no storage.
+  std::vector<Value> values;
+  std::vector<Launch> launches;
+  std::vector<Value> resultBuffers;
+  /// What `on_failure` files are to hold: their values as of their place in the case.
+  std::vector<std::pair<Value, std::string>> pendingFiles;
+};
+
+} // namespace hrx::check

@@ -1,0 +1,28 @@
+# hrx_add_check(NAME SOURCES file... [TARGET target] [DEVICE device] [CASES name...]
+#               [DEFINES NAME=TEXT...] [CONFIG KEY=VALUE...] [OPTIONS flag...])
+#
+# Registers the check.case records of one Loom program as the CTest test NAME.
+function(hrx_add_check name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;DEVICE" "SOURCES;CASES;DEFINES;CONFIG;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_SOURCES)
+    message(FATAL_ERROR "expected hrx_add_check(${name} SOURCES file... [KEYWORD value...])")
+  endif()
+
+  # A list operation would split a value at its semicolons, so each is appended as text.
+  set(keywords TARGET DEVICE CASES DEFINES CONFIG)
+  set(flags --target --device --case --define --config)
+  set(arguments "${arg_OPTIONS}")
+  foreach(keyword flag IN ZIP_LISTS keywords flags)
+    foreach(value IN LISTS arg_${keyword})
+      string(REPLACE ";" "\\;" value "${value}")
+      string(APPEND arguments ";${flag}=${value}")
+    endforeach()
+  endforeach()
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source)
+    string(APPEND arguments ";${source}")
+  endforeach()
+
+  add_test(NAME ${name} COMMAND hrx::hrx-check ${arguments})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n0 passed, 0 failed\n")
+endfunction()
