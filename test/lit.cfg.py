@@ -20,3 +20,9 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions.append(("%python", "/usr/bin/python3"))
 config.substitutions.append(("%root", config.hrx_source_dir))
 config.substitutions.append(("%build", config.hrx_binary_dir))
+
+# `--param target=CHIP` runs the execution tests on another simulated chip, in a folder of its own.
+target = globals()["lit_config"].params.get("target")
+if target:
+    config.test_exec_root = os.path.join(config.test_exec_root, target)
+config.hrx_target = target or "gfx1100"
