@@ -54,6 +54,7 @@ bool Lds::markQuickly(std::span<const uint32_t> addresses, Use use, uint8_t me) 
       suspect |= (reader != uint8_t{Nobody}) & (reader != mine);
     }
   }
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a vector of bytes has no padding.
   if (Marks none{}; std::memcmp(&suspect, &none, Size) != 0)
     return false;
   if (use == Use::Write)

@@ -167,7 +167,7 @@ Job jobFor(Runtime &runtime, Queue &queue, const Packet &packet) {
   } catch (Refusal &refusal) {
     // The error surfaces when the packet's turn comes, on one of the runtime's threads.
     refusal.message = job.description + ": " + refusal.message;
-    job.run = [refusal]() -> DispatchOutcome { throw refusal; };
+    job.run = [refusal]() -> DispatchOutcome { throw Refusal{refusal.status, refusal.message}; };
   }
   return job;
 }

@@ -69,6 +69,7 @@ void readInto(Wave &wave, const Transfer &transfer, const Locations &from, uint1
     auto gather = [&]<typename T>(T) {
 #pragma clang loop vectorize(disable) unroll_count(8)
       for (unsigned lane = 0; lane < lanes; ++lane)
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed load extends the sign.
         values[lane] = loadUnaligned<T>(from[lane] + 4 * word);
     };
     if (transfer.size >= 4)

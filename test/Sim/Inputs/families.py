@@ -1,0 +1,92 @@
+"""Memory, calls and matrix instructions, which each family encodes in its own way."""
+import unittest
+
+import numpy as np
+
+from simulator import Gpu, compile_ir
+
+MEMORY = """
+@shared = internal addrspace(3) global [128 x i32] poison
+@table = internal addrspace(4) constant [4 x i32] [i32 10, i32 20, i32 30, i32 40]
+define internal i32 @read(ptr %pointer) noinline {
+  %value = load i32, ptr %pointer
+  ret i32 %value
+}
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %total) {
+  %private = alloca [4 x i32], addrspace(5)
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+  %group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %low = and i32 %i, 3
+  %entry = getelementptr i32, ptr addrspace(4) @table, i32 %low
+  %constant = load i32, ptr addrspace(4) %entry
+  %slot = getelementptr i32, ptr addrspace(5) %private, i32 %low
+  store volatile i32 %constant, ptr addrspace(5) %slot
+  %mine = getelementptr i32, ptr addrspace(3) @shared, i32 %i
+  store i32 %i, ptr addrspace(3) %mine
+  atomicrmw add ptr addrspace(3) %mine, i32 %group syncscope("workgroup") monotonic
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  %j = xor i32 %i, 127
+  %theirs = getelementptr i32, ptr addrspace(3) @shared, i32 %j
+  %flatShared = addrspacecast ptr addrspace(3) %theirs to ptr
+  %flatPrivate = addrspacecast ptr addrspace(5) %slot to ptr
+  %a = call i32 @read(ptr %flatShared)
+  %b = call i32 @read(ptr %flatPrivate)
+  %sum = add i32 %a, %b
+  %to = getelementptr [128 x i32], ptr addrspace(1) %out, i32 %group, i32 %i
+  store i32 %sum, ptr addrspace(1) %to
+  %real = uitofp i32 %sum to float
+  atomicrmw fadd ptr addrspace(1) %total, float %real syncscope("agent") monotonic
+  ret void
+}
+"""
+MATRIX = """
+define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+  %pa = getelementptr [2 x {0}], ptr addrspace(1) %in, i32 %i, i32 0
+  %pb = getelementptr [2 x {0}], ptr addrspace(1) %in, i32 %i, i32 1
+  %a = load {0}, ptr addrspace(1) %pa
+  %b = load {0}, ptr addrspace(1) %pb
+  %d = call {1} @llvm.amdgcn.{2}({0} %a, {0} %b, {1} splat (float 1.0){3})
+  %to = getelementptr {1}, ptr addrspace(1) %out, i32 %i
+  store {1} %d, ptr addrspace(1) %to
+  ret void
+}}
+"""
+
+
+class Families(unittest.TestCase):
+    def test_every_address_space(self):
+        item = np.arange(128)
+        expected = np.array([127 - item + group + 10 * (item % 4 + 1) for group in range(3)])
+        chips = "gfx1030:32 gfx1100:32 gfx1100:64 gfx1201:32 gfx1201:64 gfx90a:64 gfx950:64"
+        for chip, lanes in (entry.split(":") for entry in chips.split()):
+            with self.subTest(chip), Gpu(compile_ir(MEMORY, chip, lanes), chip) as gpu:
+                out, total = gpu.array(np.zeros((3, 128), "i4")), gpu.array(np.zeros(1, "f4"))
+                gpu.run("k", out, total, grid=384, workgroup=128)
+                self.assertEqual(out.tolist(), expected.tolist())
+                self.assertEqual(total[0], expected.sum())
+
+    def test_matrix_products(self):
+        a, b = np.random.default_rng(3).integers(-7, 8, (2, 16, 16))
+        for chip, lanes, intrinsic, controls in [
+            ("gfx1201", 32, "wmma.f32.16x16x16.f16", ""),
+            ("gfx90a", 64, "mfma.f32.16x16x16f16", ", i32 0, i32 0, i32 0"),
+            ("gfx942", 64, "mfma.f32.16x16x16f16", ", i32 0, i32 0, i32 0"),
+        ]:
+            count = 256 // lanes
+            source = MATRIX.format(f"<{count} x half>", f"<{count} x float>", intrinsic, controls)
+
+            def by_lane(matrix):
+                """Each group of 16 lanes holds the next few elements of every row."""
+                return matrix.reshape(16, -1, count).swapaxes(0, 1).reshape(lanes, count)
+
+            with self.subTest(chip), Gpu(compile_ir(source, chip, lanes), chip) as gpu:
+                operands = gpu.array(np.hstack([by_lane(a), by_lane(b.T)]).astype("f2"))
+                out = gpu.array(np.zeros((lanes, count), "f4"))
+                gpu.run("k", operands, out, grid=lanes, workgroup=lanes)
+                self.assertEqual(out.tolist(), by_lane((a @ b + 1).T).tolist())
+
+
+unittest.main()
