@@ -107,9 +107,12 @@ bool readExpandedSources(const Job &job, std::string &diagnostics,
                          function_ref<bool(ArrayRef<Source>, MLIRContext *)> read) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   Placeholders placeholders;
-  DiagnosticPrinter printer(&context, diagnostics);
+  std::vector<std::string> messages;
+  DiagnosticPrinter printer(&context, messages);
   FailureOr<std::vector<Source>> sources = expandSources(job, placeholders, printer, &context);
-  return succeeded(sources) && read(*sources, &context);
+  bool isValid = succeeded(sources) && read(*sources, &context);
+  diagnostics += llvm::join(messages, "");
+  return isValid;
 }
 
 } // namespace hrx
