@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -47,8 +48,9 @@ Status writeOutputs(std::span<const OutputFile> files) {
     fs::path destination = fs::weakly_canonical(file.path, error);
     if (error)
       return cannotWrite(file.path, error);
-    std::string name =
-        ".hrx-" + std::to_string(getpid()) + "-" + std::to_string(temporaries.size());
+    // Other threads may be writing to the same folder.
+    static std::atomic<uint64_t> serial;
+    std::string name = ".hrx-" + std::to_string(getpid()) + "-" + std::to_string(serial++);
     temporaries.emplace_back(destination.parent_path() / name, destination);
     HRX_TRY(writeTo(temporaries.back().path, file));
   }

@@ -1,6 +1,7 @@
 hrx_add_mlir_library(hrxDriver
   SOURCES Command.cpp Compile.cpp Describe.cpp DiagnosticPrinter.cpp Expand.cpp Listings.cpp
     SharedCode.cpp Targets.cpp Variants.cpp
+    Batch.cpp BuildFiles.cpp CText.cpp Cache.cpp Header.cpp
   LINK hrxArtifact hrxConversion hrxHsa hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)
 set_source_files_properties(Compile.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
 

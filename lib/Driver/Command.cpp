@@ -2,9 +2,12 @@
 
 #include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Outputs.h"
+#include "hrx/Driver/BuildFiles.h"
+#include "hrx/Driver/Header.h"
 #include "hrx/Driver/Variants.h"
 #include "hrx/Runtime/InstalledGpus.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <nlohmann/json.hpp>
@@ -13,6 +16,14 @@
 #include <iostream>
 
 namespace hrx {
+
+namespace fs = std::filesystem;
+
+/// Such as `-`, a pipe or /dev/null.
+static bool isStream(const std::string &path) {
+  std::error_code ignored;
+  return path == "-" || fs::is_other(path, ignored);
+}
 
 /// Nested objects give dotted keys, as in AMD's `loom-compile`.
 static Status flatten(const nlohmann::json &object, const std::string &prefix,
@@ -29,7 +40,9 @@ static Status flatten(const nlohmann::json &object, const std::string &prefix,
   return {};
 }
 
-static Status readConfigFile(const std::string &path, Job::Bindings &config) {
+/// Gives the file's JSON to `take`, and names the file in any failure.
+static Status readJsonFile(const std::string &path,
+                           const std::function<Status(const nlohmann::json &)> &take) {
   Result<std::string> text = readWholeFile(path);
   if (!text)
     return text.failure();
@@ -40,14 +53,38 @@ static Status readConfigFile(const std::string &path, Job::Bindings &config) {
   auto limitDepth = [&](int depth, auto, auto &) { return !(isTooDeep |= depth > maxDepth); };
   try {
     auto json = nlohmann::json::parse(*text, limitDepth, true, /*ignore_comments=*/true);
-    Status read = isTooDeep          ? Failure{"its objects nest too deeply"}
-                  : json.is_object() ? flatten(json, "", config)
-                                     : Failure{"expected an object of config keys"};
+    Status read = isTooDeep ? Failure{"its objects nest too deeply"} : take(json);
     return read ? read : Failure{"in '" + path + "': " + read.failure().message};
   } catch (const nlohmann::json::exception &error) {
     std::string_view reason = error.what();
     return Failure{"in '" + path + "':" + std::string(reason.substr(reason.find(']') + 1))};
   }
+}
+
+static Status readConfigFile(const std::string &path, Job::Bindings &config) {
+  return readJsonFile(path, [&](const nlohmann::json &json) {
+    return json.is_object() ? flatten(json, "", config)
+                            : Failure{"expected an object of config keys"};
+  });
+}
+
+Result<std::vector<std::vector<std::string>>> readJobList(const std::string &path) {
+  std::vector<std::vector<std::string>> jobs;
+  auto isArgument = [](const nlohmann::json &word) {
+    return word.is_string() && word.get<std::string>().find('\0') == std::string::npos;
+  };
+  HRX_TRY(readJsonFile(path, [&](const nlohmann::json &json) -> Status {
+    if (!json.is_array())
+      return Failure{"expected a list of jobs"};
+    for (const nlohmann::json &job : json) {
+      if (!job.is_array() || !std::all_of(job.begin(), job.end(), isArgument))
+        return Failure{"job " + std::to_string(jobs.size() + 1) +
+                       R"( must be a list of strings, such as ["a.loom", "-o", "a.hsaco"])"};
+      jobs.push_back(job.get<std::vector<std::string>>());
+    }
+    return {};
+  }));
+  return jobs;
 }
 
 Result<Job> loadJob(Job job, const JobFiles &files) {
@@ -82,24 +119,75 @@ Result<Job> loadJob(Job job, const JobFiles &files) {
   return job;
 }
 
-static Status write(const Command &command, Compilation &compilation) {
-  bool toStandardOutput = command.outputPath == "-";
-  std::vector<OutputFile> outputs;
-  if (!toStandardOutput)
-    outputs.push_back({command.outputPath, std::move(compilation.output)});
+static std::vector<std::string> inputPaths(const Command &command) {
+  // A new field stops this from compiling: its files belong in the depfile.
+  const auto &[sources, defines, configs, variants] = command.files;
+  std::vector<std::string> paths = sources;
+  llvm::append_range(paths, llvm::make_second_range(defines));
+  llvm::append_range(paths, configs);
+  if (!variants.empty())
+    paths.push_back(variants);
+  llvm::append_range(paths, command.argumentFiles);
+  llvm::erase_if(paths, isStream);
+  return paths;
+}
+
+/// Empty if no manifest is written.
+static std::string manifestPath(const Command &command) {
+  if (command.job.emit != Emit::Hsaco)
+    return "";
+  // Nothing can stand beside a stream.
+  return command.manifestPath.empty() && !isStream(command.outputPath)
+             ? command.outputPath + ".manifest.json"
+             : command.manifestPath;
+}
+
+std::vector<std::string> replacedFiles(const Command &command) {
+  std::vector<std::string> paths;
   std::error_code ignored;
-  // Nothing can stand beside a stream such as /dev/null.
-  bool isStream = toStandardOutput || std::filesystem::is_other(command.outputPath, ignored);
-  if (!compilation.manifest.empty() && (!isStream || !command.manifestPath.empty()))
-    outputs.push_back({command.manifestPath.empty() ? command.outputPath + ".manifest.json"
-                                                    : command.manifestPath,
-                       compilation.manifest});
-  for (const OutputFile &output : outputs)
-    for (const std::string &source : command.files.sources)
-      if (std::filesystem::equivalent(output.path, source, ignored))
-        return Failure{"the output '" + output.path + "' would overwrite a source"};
+  for (const std::string &path :
+       {command.outputPath, manifestPath(command), command.headerPath, command.depfilePath})
+    if (!path.empty() && !isStream(path))
+      paths.push_back(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+  std::erase(paths, "");
+  return paths;
+}
+
+static Status write(const Command &command, Compilation &compilation, std::ostream &out) {
+  std::vector<std::string> inputs = inputPaths(command);
+  std::vector<OutputFile> outputs;
+  if (!command.headerPath.empty()) {
+    Result<Manifest> manifest = readManifest(compilation.manifest);
+    HRX_TRY(manifest);
+    std::string prefix = command.headerPrefix.empty() ? fs::path(command.headerPath).stem().string()
+                                                      : command.headerPrefix;
+    outputs.push_back({command.headerPath,
+                       writeHeader(*manifest, prefix, command.embed ? compilation.output : "")});
+  }
+  if (!command.depfilePath.empty()) {
+    Result<std::string> rule = writeDepfile(command.outputPath, inputs);
+    HRX_TRY(rule);
+    outputs.push_back({command.depfilePath, std::move(*rule)});
+  }
+  if (std::string path = manifestPath(command); !path.empty())
+    outputs.push_back({path, std::move(compilation.manifest)});
+  // Last, so that after a kill a build system finds it stale and runs the command again.
+  outputs.push_back({command.outputPath, std::move(compilation.output)});
+
+  std::string printed;
+  std::error_code ignored;
+  for (const OutputFile &output : outputs) {
+    if (output.path == "-")
+      printed += output.contents;
+    for (const std::string &input : inputs)
+      if (fs::equivalent(output.path, input, ignored))
+        return Failure{
+            "the output '" + output.path + "' would overwrite " +
+            (llvm::is_contained(command.files.sources, input) ? "a source" : "an input")};
+  }
+  std::erase_if(outputs, [](const OutputFile &output) { return output.path == "-"; });
   HRX_TRY(writeOutputs(outputs));
-  if (toStandardOutput && !(std::cout << compilation.output << std::flush))
+  if (!(out << printed << std::flush))
     return Failure{"cannot write to standard output"};
   return {};
 }
@@ -111,7 +199,7 @@ void exitOnBackEndFailure() {
   });
 }
 
-bool runCommand(const Command &command, std::ostream &messages) {
+bool runCommand(const Command &command, std::ostream &out, std::ostream &messages) {
   auto fail = [&](const Failure &failure) {
     messages << "hrxc: error: " << failure.message << '\n';
     return false;
@@ -119,11 +207,11 @@ bool runCommand(const Command &command, std::ostream &messages) {
   Result<Job> job = loadJob(command.job, command.files);
   if (!job)
     return fail(job.failure());
-  Compilation compilation = compile(*job);
+  Compilation compilation = compileWithCache(*job, command.threads, command.cache, messages);
   messages << compilation.diagnostics;
   if (!compilation.succeeded)
     return false;
-  Status written = write(command, compilation);
+  Status written = write(command, compilation, out);
   return written ? true : fail(written.failure());
 }
 

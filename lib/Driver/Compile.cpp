@@ -249,8 +249,9 @@ public:
 
 private:
   LogicalResult inParallel(size_t count, function_ref<LogicalResult(size_t)> task) const {
-    if (count == 1)
-      return task(0);
+    if (count == 1 || threads == 1)
+      return success(llvm::count_if(llvm::seq(count), [&](size_t n) { return failed(task(n)); }) ==
+                     0);
     std::atomic<bool> allSucceeded = true;
     llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
     for (size_t number : llvm::seq(count))

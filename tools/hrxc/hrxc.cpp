@@ -1,14 +1,18 @@
 // Compiles Loom kernels to AMD GPU code objects.
 #include "ProgramOptions.h"
 
+#include "hrx/Driver/Batch.h"
+#include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Command.h"
 #include "hrx/Driver/Log.h"
 
 #include <CLI/CLI.hpp>
 
 #include <iostream>
+#include <unistd.h>
 
 using namespace hrx;
+using Arguments = std::vector<std::string>;
 
 static constexpr int exitFailed = 1;
 static constexpr int exitBadCommandLine = 2;
@@ -49,31 +53,128 @@ static void addOptions(CLI::App &app, Command &command) {
   app.set_version_flag("--version", "hrxc " HRX_VERSION);
 }
 
-static int fail(int status, const std::string &message) {
-  std::cerr << "hrxc: error: " << message << '\n';
+static constexpr const char *buildGroup = "For build systems";
+
+static void addBuildOptions(CLI::App &app, Command &command) {
+  auto add = [&](const std::string &flag, auto &value, const char *typeName, const char *help) {
+    return app.add_option(flag, value, help)->type_name(typeName)->group(buildGroup);
+  };
+  add("--header", command.headerPath, "PATH", "Write a C header that launches the kernels");
+  add("--header-prefix", command.headerPrefix, "NAME", "Default: the header's name");
+  app.add_flag("--embed", command.embed, "Put the code in the header")->group(buildGroup);
+  add("--depfile", command.depfilePath, "PATH", "List the files read, for Make or Ninja");
+  add("--cache-dir", command.cache.directory, "DIR", "Reuse earlier compilations");
+  add("--cache-size", command.cache.maxBytes, "SIZE", "Default: 1G")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  add("-j,--jobs", command.threads, "N",
+      "Threads for jobs, targets and variants. Default: all cores")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.footer("@FILE stands for the arguments in FILE.");
+}
+
+static void parse(CLI::App &app, const Arguments &arguments, Command &command) {
+  auto takesValue = [&](const std::string &flag) {
+    const CLI::Option *option = app.get_option_no_throw(flag);
+    return option && option->get_items_expected_min() > 0;
+  };
+  Result<Arguments> expanded = expandResponseFiles(arguments, takesValue, command.argumentFiles);
+  if (!expanded)
+    throw CLI::ValidationError(expanded.failure().message);
+  Arguments earlierSources = std::exchange(command.files.sources, {});
+  app.parse(Arguments(expanded->rbegin(), expanded->rend()));
+  std::ranges::copy(earlierSources, std::back_inserter(command.files.sources));
+}
+
+/// Fills in defaults, and refuses options that make no sense together. `claimed` gains the outputs.
+static void complete(Command &command, std::set<std::string> &claimed) {
+  auto refuseIf = [](bool isWrong, const std::string &message) {
+    if (isWrong)
+      throw CLI::ValidationError(message);
+  };
+  bool isCode = command.job.emit == Emit::Hsaco;
+  refuseIf(command.files.sources.empty(),
+           "no input files; try 'hrxc kernel.loom -o kernel.hsaco' or --help");
+  refuseIf(command.outputPath.empty() && isCode, "no output file; name one with -o");
+  if (command.outputPath.empty())
+    command.outputPath = "-";
+  refuseIf(!command.headerPath.empty() && !isCode, "--header needs --emit hsaco");
+  refuseIf(command.headerPath.empty() && (command.embed || !command.headerPrefix.empty()),
+           "--embed and --header-prefix need --header");
+  refuseIf(!command.depfilePath.empty() && command.outputPath == "-",
+           "--depfile needs an output file; name one with -o");
+  refuseIf(command.cache.maxBytes == 0, "--cache-size must be more than 0");
+  for (const std::string &path : replacedFiles(command))
+    refuseIf(!claimed.insert(path).second, "two outputs would be written to '" + path + "'");
+}
+
+static int fail(int status, const std::string &message, std::ostream &messages = std::cerr) {
+  messages << "hrxc: error: " << message << '\n';
   return status;
+}
+
+/// A job's arguments add to `command`, which holds those given beside `--batch`.
+static BatchJob prepareJob(const std::string &title, const Arguments &arguments, Command command,
+                           std::set<std::string> &claimed) try {
+  CLI::App app;
+  addOptions(app, command);
+  addBuildOptions(app, command);
+  parse(app, arguments, command);
+  if (std::ranges::count(command.files.sources, "-"))
+    throw CLI::ValidationError("a job cannot read standard input");
+  complete(command, claimed);
+  // The batch keeps the cores busy, and can contain a crash only on the job's own thread.
+  command.threads = 1;
+  return {title + " (" + command.outputPath + ")",
+          [command](std::ostream &out, std::ostream &messages) {
+            return runCommand(command, out, messages);
+          }};
+} catch (const CLI::ParseError &error) {
+  std::string reason = error.get_exit_code() == 0 ? "a job must compile something" : error.what();
+  return {title, [reason](std::ostream &, std::ostream &messages) {
+            fail(exitFailed, reason, messages);
+            return false;
+          }};
+}
+
+static int runJobList(const std::string &path, Command common) {
+  Result<std::vector<Arguments>> list = readJobList(path == "-" ? "/dev/stdin" : path);
+  if (!list)
+    return fail(exitFailed, list.failure().message);
+  common.argumentFiles.push_back(path);
+  std::vector<BatchJob> jobs;
+  std::set<std::string> claimed;
+  for (const Arguments &arguments : *list)
+    jobs.push_back(
+        prepareJob("job " + std::to_string(jobs.size() + 1), arguments, common, claimed));
+  return runBatch(jobs, common.threads, isatty(STDERR_FILENO), std::cout, std::cerr) ? 0
+                                                                                     : exitFailed;
 }
 
 int main(int argc, char **argv) try {
   CLI::App app("Compiles Loom kernels to AMD GPU code objects.", "hrxc");
   Command command;
   addOptions(app, command);
+  addBuildOptions(app, command);
+  // Only here, so that the environment does not override a flag again in each job.
+  app.get_option("--cache-dir")->envname("HRX_CACHE_DIR");
+  app.get_option("--cache-size")->envname("HRX_CACHE_SIZE");
+  std::string jobList;
+  CLI::Option *batch = app.add_option("--batch", jobList, "Run a list of command lines")
+                           ->type_name("JOBS.json")
+                           ->group(buildGroup);
   try {
-    app.parse(argc, argv);
+    parse(app, Arguments(argv + 1, argv + argc), command);
+    if (*batch)
+      return runJobList(jobList, command);
+    std::set<std::string> outputs;
+    complete(command, outputs);
   } catch (const CLI::Success &answered) {
     return app.exit(answered);
   } catch (const CLI::ParseError &error) {
     return fail(exitBadCommandLine, error.what());
   }
-  if (command.files.sources.empty())
-    return fail(exitBadCommandLine,
-                "no input files; try 'hrxc kernel.loom -o kernel.hsaco' or --help");
-  if (command.outputPath.empty() && command.job.emit == Emit::Hsaco)
-    return fail(exitBadCommandLine, "no output file; name one with -o");
-  if (command.outputPath.empty())
-    command.outputPath = "-";
   exitOnBackEndFailure();
-  return runCommand(command, std::cerr) ? 0 : exitFailed;
+  return runCommand(command, std::cout, std::cerr) ? 0 : exitFailed;
 } catch (const std::exception &error) {
   return fail(exitFailed, error.what());
 }

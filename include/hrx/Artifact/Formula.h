@@ -4,6 +4,7 @@
 #include "hrx/Artifact/Result.h"
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,12 @@ public:
   /// Whether the formula mentions the name at this position of `names`.
   bool reads(size_t name) const;
 
+  /// A C expression over `values`, which follow the names. It clears a variable `ok` where
+  /// `evaluate` would fail. `functions` gains the definitions of what it calls, named with
+  /// `prefix`.
+  std::string toC(std::span<const std::string> values, const std::string &prefix,
+                  std::set<std::string> &functions) const;
+
   const std::string &text() const { return source; }
 
 private:
@@ -53,5 +60,8 @@ private:
   std::string source;
   std::vector<Step> steps;
 };
+
+/// As a C expression.
+std::string cInteger(int64_t value);
 
 } // namespace hrx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hrx/Artifact/Result.h"
+#include "hrx/Driver/Cache.h"
 #include "hrx/Driver/Compile.h"
 
 #include <ostream>
@@ -30,10 +31,27 @@ struct Command {
   std::string outputPath;
   /// If empty, beside the output.
   std::string manifestPath;
+  std::string headerPath;
+  /// If empty, the header's name without its ending.
+  std::string headerPrefix;
+  bool embed = false;
+  std::string depfilePath;
+  /// The response files and the job list that the arguments came from.
+  std::vector<std::string> argumentFiles;
+  CacheOptions cache;
+  /// As for `compile`.
+  unsigned threads = 0;
 };
 
-/// Writes all the outputs or none. Errors and warnings go to `messages`.
-bool runCommand(const Command &command, std::ostream &messages);
+/// The files that a command would replace, each with links and dots resolved.
+std::vector<std::string> replacedFiles(const Command &command);
+
+/// Writes all the outputs or none. `out` stands for standard output; errors and warnings go to
+/// `messages`.
+bool runCommand(const Command &command, std::ostream &out, std::ostream &messages);
+
+/// The arguments of each job in a file for `--batch`.
+Result<std::vector<std::vector<std::string>>> readJobList(const std::string &path);
 
 /// Has an error from which LLVM cannot go on end the process with a message, not an abort.
 void exitOnBackEndFailure();

@@ -1,0 +1,23 @@
+// Many jobs in one process.
+#pragma once
+
+#include <functional>
+#include <ostream>
+#include <span>
+#include <string>
+
+namespace hrx {
+
+struct BatchJob {
+  /// Such as `job 3 (a.hsaco)`.
+  std::string title;
+  /// Returns whether it succeeded.
+  std::function<bool(std::ostream &out, std::ostream &messages)> run;
+};
+
+/// Runs every job, even if some fail or crash, and returns whether all succeeded. What the jobs
+/// write is passed on in their order. No `threads` means one for each core.
+bool runBatch(std::span<const BatchJob> jobs, unsigned threads, bool showProgress,
+              std::ostream &out, std::ostream &messages);
+
+} // namespace hrx
