@@ -17,6 +17,7 @@ option(HRX_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(utils/package)
 
 if(HRX_BUILD_TESTS)
   enable_testing()

@@ -31,9 +31,11 @@ class Comparison(NamedTuple):
 
 def run(command: Sequence[str]) -> Cost:
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    # HRX_CACHE_DIR would turn the baseline into a hit.
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("HRX_")}
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], list(command), {}, file_actions=quiet),
-                                0)
+    _, status, usage = os.wait4(
+        os.posix_spawnp(command[0], list(command), environment, file_actions=quiet), 0)
     if status:
         sys.exit(f"failed: {command}")
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start)
