@@ -15,6 +15,12 @@ def LoomDialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+  let extraClassDeclaration = [{
+    /// Set by the parser. Parses the record that a `loom.need_size` numbers again, into a module,
+    /// with the sizes known so far. Gives null after an error.
+    std::function<::mlir::Operation *(uint64_t record, ::llvm::ArrayRef<int64_t> sizes,
+                                      ::mlir::ModuleOp into)> parseInstance;
+  }];
 }
 
 class LoomOp<string mnemonic, list<Trait> traits = []> : Op<LoomDialect, mnemonic, traits>;

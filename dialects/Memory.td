@@ -15,6 +15,21 @@ def AllocaOp : LoomOp<"alloca", [MemoryEffects<[MemAlloc]>]> {
   let hasVerifier = 1;
 }
 
+def DataOp : LoomOp<"data", [Pure]> {
+  let summary = "The address of read-only bytes in the code object";
+  let arguments = (ins StrAttr:$bytes, I64Attr:$alignment);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = "$bytes `align` $alignment attr-dict";
+}
+
+def LengthOp : LoomOp<"length", [Pure]> {
+  let summary = "A buffer's size in bytes, which only read-only data can tell";
+  let arguments = (ins Buffer:$buffer);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$buffer attr-dict";
+  let hasFolder = 1;
+}
+
 def BufferAssumeOp : LoomOp<"buffer.assume", [Pure]> {
   let summary = "Identity, promising an alignment or no overlap with other marked buffers";
   let arguments = (ins Buffer:$buffer, I64Attr:$alignment, UnitAttr:$noalias);
@@ -60,6 +75,14 @@ def SchemaOp : LoomOp<"schema", [Pure]> {
   let arguments = (ins StrAttr:$family, DictionaryAttr:$parameters);
   let results = (outs Encoding:$result);
   let assemblyFormat = "$family `with` $parameters attr-dict";
+}
+
+def EncodingTestOp : LoomOp<"encoding.test", [Pure]> {
+  let summary = "Whether an encoding is `pattern` or, if that has no family, has its parameters";
+  let arguments = (ins Encoding:$tested, Encoding:$pattern);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$tested `,` $pattern attr-dict";
+  let hasFolder = 1;
 }
 
 // A vector's lanes lie `step` elements apart; next to each other if there is no `step`.

@@ -29,6 +29,30 @@ def Float8NarrowOp : Float8Op<"float8.narrow"> {
   let summary = "From f32 or f64 to the bits of an 8-bit float, rounding to nearest even";
 }
 
+// `keys` names the auxiliary operands, and `columns` is the last axis of the numbers.
+class CodecOp<string mnemonic> : LoomOp<mnemonic, [Pure]> {
+  let arguments = (ins FixedVectorOfRank<[1]>:$source, Encoding:$schema,
+                       Variadic<FixedVectorOfRank<[1]>>:$auxiliary, StrArrayAttr:$keys,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$columns);
+  let results = (outs FixedVectorOfRank<[1]>:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+def DecodeOp : CodecOp<"decode"> {
+  let summary = "From a payload, held in integers, to the numbers that its schema gives it";
+}
+
+def EncodeOp : CodecOp<"encode"> {
+  let summary = "From numbers to a payload, held in integers";
+}
+
+def TransformOp : LoomOp<"transform", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "Transforms each run of `length` lanes";
+  let arguments = (ins FloatOrVector:$value, Encoding:$transform, I64Attr:$length);
+  let results = (outs FloatOrVector:$result);
+  let assemblyFormat = "$value `,` $transform `over` $length attr-dict `:` type($value)";
+}
+
 def IntegerDotOp : LoomOp<"dot.integer", [Pure]> {
   let summary = "Adds the products of the `bits`-wide fields of two words";
   let arguments = (ins I32:$lhs, I32:$rhs, I32:$sum, I32Attr:$bits, UnitAttr:$lhs_signed,

@@ -18,7 +18,7 @@ defvar targetClause = (ins OptionalAttr<StrAttr>:$target, OptionalAttr<StrAttr>:
                            OptionalAttr<I32Attr>:$subgroup_size);
 
 def TargetOp : RecordOp<"target", 0, (ins StrAttr:$chip, OptionalAttr<I32Attr>:$subgroup_size)> {
-  let summary = "A chip or family, and perhaps a wave size";
+  let summary = "A chip or family, and perhaps a wave size; a declaration's chip is empty";
   let assemblyFormat = "$symbol attr-dict";
 }
 
@@ -96,8 +96,18 @@ def ConfigGetOp : LoomOp<"config.get", [Pure]> {
 
 def UnsupportedOp : LoomOp<"unsupported"> {
   let summary = "Stands for a body that uses `feature`; an error only if a kernel reaches it";
-  let arguments = (ins StrAttr:$feature, UnitAttr:$out_of_scope);
+  let arguments = (ins StrAttr:$feature, UnitAttr:$out_of_scope, UnitAttr:$other_chip);
   let assemblyFormat = "$feature attr-dict";
+}
+
+def NeedSizeOp : LoomOp<"need_size"> {
+  let summary = "Ends a body that cannot be parsed further until `size` is known";
+  let description = [{
+    An MLIR vector's size is part of its type, but Loom's may depend on a parameter, the wave size
+    or a template. `known` holds the sizes that the same record has asked for before.
+  }];
+  let arguments = (ins I64:$size, I64Attr:$record, DenseI64ArrayAttr:$known);
+  let assemblyFormat = "$size `of` $record `after` $known attr-dict";
 }
 
 def PredicateOp : LoomOp<"predicate", [Pure]> {

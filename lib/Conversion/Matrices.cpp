@@ -162,6 +162,10 @@ private:
       return report(b.getLoc(), Diag::NotConstant, "a fragment's shape");
     if (isInput(role) && format == "i32")
       return report(b.getLoc(), Diag::MissingSchema);
+    // An epilogue may hold 16-bit floats lane for lane beside an f32 accumulator.
+    if (role == FragmentRole::Result && (format == "f16" || format == "bf16") &&
+        loom::laneCount(payload) == matrixSide * matrixSide / wave.waveSize)
+      return layoutOf(op, role, "f32", loom::withElement(payload, b.getF32Type()));
     const MatrixForm *form = findForm([&](const MatrixForm &each) {
       return (isInput(role) ? takes(each, format) : each.accumulator == format) &&
              rows == (role == FragmentRole::Rhs ? each.k : matrixSide) &&
@@ -241,10 +245,18 @@ private:
     if (failed(layout))
       return failure();
     auto [address, step] = laneShare(op, *layout);
+    bool isFloat8 = isa<Float8E4M3FNType, Float8E5M2Type>(op.getStored());
+    auto loaded =
+        VectorType::get(layout->elements, isFloat8 ? Type(b.getI8Type()) : op.getStored());
     FailureOr<Value> elements =
-        b.make<loom::LoadOp>(VectorType::get(layout->elements, op.getStored()), address, step,
-                             bytesOf(op.getStored()))
-            .getResult();
+        b.make<loom::LoadOp>(loaded, address, step, bytesOf(op.getStored())).getResult();
+    if (isFloat8)
+      elements = b.make<loom::Float8ExtendOp>(loaded.clone(b.getF32Type()),
+                                              isa<Float8E5M2Type>(op.getStored())
+                                                  ? loom::Float8Format::E5M2
+                                                  : loom::Float8Format::E4M3,
+                                              *elements)
+                     .getResult();
     if (formatOf(op) != loom::spellType(op.getStored()) &&
         failed(elements = convert(*elements, elementOf(op))))
       return failure();

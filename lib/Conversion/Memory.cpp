@@ -60,6 +60,8 @@ public:
       auto alloca = dyn_cast<loom::AllocaOp>(op);
       if (alloca && failed(reserve(alloca)))
         return failure();
+      if (isa<loom::LengthOp>(op))
+        return report(op->getLoc(), Diag::UnknownLength);
       lower(op);
     }
     return success();
@@ -150,6 +152,20 @@ private:
     return generic(b.make<LLVM::AddressOfOp>(global));
   }
 
+  /// Equal bytes share one constant in the code object.
+  Value place(loom::DataOp data) {
+    LLVM::GlobalOp &global = constants[data.getBytesAttr()];
+    if (!global) {
+      std::string name = llvm::formatv(".data.{0}.{1}", kernel.getExportedName(), constants.size());
+      OpBuilder outside(kernel);
+      global = LLVM::GlobalOp::create(
+          outside, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), data.getBytes().size()),
+          /*isConstant=*/true, LLVM::Linkage::Internal, name, data.getBytesAttr(), 1, Global);
+    }
+    global.setAlignment(std::max(global.getAlignment().value_or(1), data.getAlignment()));
+    return generic(b.make<LLVM::AddressOfOp>(global));
+  }
+
   template <typename Op> Op withAliasScopes(Operation *original, Op access) {
     ArrayRef<Value> roots = accesses[original].markedRoots;
     if (roots.empty())
@@ -186,6 +202,7 @@ private:
     auto replace = [&](ValueRange values = {}) { replaceOp(op, values); };
     TypeSwitch<Operation *>(op)
         .Case([&](loom::AllocaOp alloca) { replace(allocate(alloca)); })
+        .Case([&](loom::DataOp data) { replace(place(data)); })
         .Case([&](loom::BufferAssumeOp) { replace(op->getOperand(0)); })
         .Case([&](loom::AdvanceOp advance) {
           replace(generic(b.make<LLVM::GEPOp>(address(0).getType(), b.getI8Type(), address(0),
@@ -250,6 +267,7 @@ private:
   DenseMap<Operation *, AccessFacts> accesses;
   LLVM::AliasScopeDomainAttr domain;
   llvm::MapVector<Value, LLVM::AliasScopeAttr> scopes;
+  DenseMap<Attribute, LLVM::GlobalOp> constants;
   int64_t ldsBytes = 0;
   int64_t privateBytes = 0;
   unsigned ldsAllocations = 0;

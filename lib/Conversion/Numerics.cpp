@@ -94,6 +94,8 @@ static Value lowerPredicate(Emitter &b, loom::PredicateOp op) {
 namespace {
 struct LowerNumericsPass : KernelPass<impl::LowerNumericsBase<LowerNumericsPass>> {
   LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    if (failed(lowerSchemas(kernel)))
+      return failure();
     kernel.getDevice().walk([&](Operation *op) {
       Emitter b(op);
       Value result =

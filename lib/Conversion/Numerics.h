@@ -11,4 +11,7 @@ Value lowerMaths(Emitter &b, Operation *op);
 Value lowerFloat8(Emitter &b, loom::Float8ExtendOp op);
 Value lowerFloat8(Emitter &b, loom::Float8NarrowOp op);
 
+/// Expands the ops that apply an encoding into arithmetic, which the rest of the pass lowers.
+LogicalResult lowerSchemas(loom::KernelOp kernel);
+
 } // namespace hrx

@@ -19,6 +19,18 @@ std::optional<int64_t> integerValue(Value value) {
   return constant ? integerValue(constant.getValue()) : std::nullopt;
 }
 
+bool signatureFits(StringRef declared, StringRef used) {
+  constexpr StringLiteral anyExtent = "[%_]";
+  for (size_t open = 0; (open = declared.find(anyExtent)) != StringRef::npos;) {
+    if (!used.consume_front(declared.take_front(open)))
+      return false;
+    if (!used.consume_front(anyExtent))
+      used = used.drop_while(llvm::isDigit);
+    declared = declared.drop_front(open + anyExtent.size());
+  }
+  return declared == used;
+}
+
 int64_t laneCount(Type type) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.getNumElements() : 1;
@@ -57,6 +69,14 @@ LogicalResult KernelOp::verify() {
 
 OpFoldResult AdvanceOp::fold(FoldAdaptor adaptor) {
   return integerValue(adaptor.getBytes()) == 0 ? getBuffer() : OpFoldResult();
+}
+
+OpFoldResult LengthOp::fold(FoldAdaptor) {
+  Value buffer = getBuffer();
+  while (auto promise = buffer.getDefiningOp<BufferAssumeOp>())
+    buffer = promise.getBuffer();
+  auto data = buffer.getDefiningOp<DataOp>();
+  return data ? IntegerAttr::get(getType(), int64_t(data.getBytes().size())) : OpFoldResult();
 }
 
 LogicalResult AssumeOp::fold(FoldAdaptor adaptor, SmallVectorImpl<OpFoldResult> &results) {

@@ -59,6 +59,10 @@ static Value accessRows(const Accessor &accessor, const Place &place, const Loom
   return stored ? Value() : b.fromLanes(lowered, lanes);
 }
 
+Value accessVector(Emitter &b, const Place &place, const LoomType &type, Value stored) {
+  return accessRows({b, place.alignment()}, place, type, stored);
+}
+
 /// One access for each lane that `mask`, if there is one, lets through.
 static Value accessLanes(const Accessor &accessor, const Place &place, const LoomType &type,
                          Value stored, Value mask, Value otherwise, bool compressed) {

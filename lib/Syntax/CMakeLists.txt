@@ -1,7 +1,8 @@
 hrx_add_mlir_library(hrxSyntax
   SOURCES
-    Accesses.cpp Atomics.cpp Calls.cpp Collectives.cpp ConstantEvaluator.cpp ControlFlow.cpp
-    Conversions.cpp Elementwise.cpp Encodings.cpp Fragments.cpp Lexer.cpp LoomType.cpp OpTable.cpp Packing.cpp
-    Parser.cpp Placeholders.cpp Predicates.cpp Records.cpp Reductions.cpp Source.cpp
-    TokenReader.cpp Types.cpp Vectors.cpp Views.cpp
+    Accesses.cpp Atomics.cpp Bytes.cpp Calls.cpp Collectives.cpp ConstantEvaluator.cpp
+    ControlFlow.cpp Conversions.cpp Elementwise.cpp Encodings.cpp Fragments.cpp Functions.cpp
+    Lexer.cpp LoomType.cpp OpTable.cpp Packing.cpp Parser.cpp Placeholders.cpp Predicates.cpp
+    Records.cpp Reductions.cpp Source.cpp StandIns.cpp TokenReader.cpp Types.cpp Vectors.cpp
+    Views.cpp
   LINK hrxDialect)

@@ -32,6 +32,18 @@ static Value laneNumber(Emitter &b) {
   return b.resize(b.make<loom::QueryOp>(QueryKind::LaneId), 32);
 }
 
+static Value truth(Emitter &b) { return b.integer(b.getI1Type(), 1); }
+
+/// Whether the bit for `lane`, modulo 64, is set in a ballot.
+static Value hasLane(Emitter &b, Value ballot, Value lane) {
+  return b.resize(b.make<arith::ShRUIOp>(ballot, b.resize(b.mask(lane, 63), 64)), 1);
+}
+
+static Value readLane(Emitter &b, Value value, Value lane) {
+  Value width = b.resize(b.make<loom::QueryOp>(QueryKind::SubgroupSize), 32);
+  return b.make<loom::ShuffleOp>(value, ShuffleMode::Index, lane, width);
+}
+
 static Operand parseShared(Parser &p) {
   Operand value = p.operand();
   p.demand(value.type.kind == LoomType::Scalar || value.type.kind == LoomType::Vector,
@@ -43,7 +55,8 @@ static Scope scopeOfOp(const Parser &p) {
   return p.op->text.starts_with("kernel.workgroup.") ? Scope::Workgroup : Scope::Subgroup;
 }
 
-/// `<` mode `>` value `,` distance `,` width `:` types. Also gives whether the source lane exists.
+/// `<` mode `>` value `,` distance `,` width `:` types. Also gives whether the source lane takes
+/// part.
 static Operands parseShuffle(Parser &p) {
   p.expect("<");
   auto mode = p.keyword<ShuffleMode>("shuffle mode");
@@ -56,12 +69,33 @@ static Operands parseShuffle(Parser &p) {
   p.annotation({value, distance, width});
 
   Emitter &b = p.b;
-  Value position = b.make<arith::AndIOp>(laneNumber(b), b.add(width.value, -1));
+  Value lane = laneNumber(b);
+  Value position = b.make<arith::AndIOp>(lane, b.add(width.value, -1));
   Value source = mode == ShuffleMode::Up     ? b.sub(position, distance.value)
                  : mode == ShuffleMode::Down ? b.add(position, distance.value)
+                 : mode == ShuffleMode::Xor  ? b.make<arith::XOrIOp>(position, distance.value)
                                              : distance.value;
+  Value isActive =
+      hasLane(b, b.make<loom::BallotOp>(truth(b)), b.add(b.sub(lane, position), source));
   return {{b.make<loom::ShuffleOp>(value.value, mode, distance.value, width.value), value.type},
-          {b.compare(CmpIPredicate::ult, source, width.value), LoomType::scalar("i1")}};
+          {b.make<arith::AndIOp>(b.compare(CmpIPredicate::ult, source, width.value), isActive),
+           LoomType::scalar("i1")}};
+}
+
+/// Combines `size` lanes that lie `stride` apart, one at a time. A scan takes only those whose
+/// number is in the relation `taken` to the own.
+static Value combineStrided(Emitter &b, loom::Combiner kind, Value value, int64_t size,
+                            int64_t stride, std::optional<CmpIPredicate> taken) {
+  Value lane = laneNumber(b), active = b.make<loom::BallotOp>(truth(b));
+  Value first = b.mask(lane, ~((size - 1) * stride));
+  Value total = b.identity(kind, value.getType());
+  for (int64_t member : llvm::seq(size)) {
+    Value peer = b.add(first, member * stride), counts = hasLane(b, active, peer);
+    if (taken)
+      counts = b.make<arith::AndIOp>(counts, b.compare(*taken, peer, lane));
+    total = b.select(counts, b.combine(kind, total, readLane(b, value, peer)), total);
+  }
+  return total;
 }
 
 /// `<` kind `>` value [dictionary] `:` type
@@ -83,23 +117,33 @@ static Operands parseReduceOrScan(Parser &p) {
   Dictionary options(p, keys);
   p.annotation(value);
 
-  if (options.has("cluster_stride") && options.integer("cluster_stride", 1, 64) != 1)
-    p.unsupported(options.token("cluster_stride"), "'cluster_stride'");
+  auto powerOfTwo = [&](StringRef key, int64_t limit) {
+    int64_t number = options.integer(key, 1, limit);
+    if (!llvm::isPowerOf2_64(number))
+      p.fail(options.token(key), Diag::BadParameter, "'" + key + "'", "a power of two");
+    return number;
+  };
   IntegerAttr cluster;
-  if (options.has("cluster_size")) {
-    cluster = p.b.getI64IntegerAttr(options.integer("cluster_size", 1, 64));
-    if (!llvm::isPowerOf2_64(cluster.getInt()))
-      p.fail(options.token("cluster_size"), Diag::BadParameter, "'cluster_size'", "a power of two");
+  if (options.has("cluster_size") || options.has("cluster_stride"))
+    cluster = p.b.getI64IntegerAttr(powerOfTwo("cluster_size", 64));
+  int64_t stride =
+      options.has("cluster_stride") ? powerOfTwo("cluster_stride", 64 / cluster.getInt()) : 1;
+  bool exclusive =
+      isScan && p.choose(options.token("mode"), "mode", {"inclusive", "exclusive"}) == 1;
+  bool reverse =
+      isScan && p.choose(options.token("direction"), "direction", {"forward", "reverse"}) == 1;
+  if (stride != 1) {
+    std::optional<CmpIPredicate> taken;
+    if (isScan)
+      taken = reverse ? (exclusive ? CmpIPredicate::ugt : CmpIPredicate::uge)
+                      : (exclusive ? CmpIPredicate::ult : CmpIPredicate::ule);
+    return {{combineStrided(p.b, kind, value.value, cluster.getInt(), stride, taken), value.type}};
   }
   if (!isScan)
     return {{p.b.make<loom::ReduceOp>(value.value, kind, scope, cluster), value.type}};
-  bool exclusive = p.choose(options.token("mode"), "mode", {"inclusive", "exclusive"}) == 1;
-  bool reverse = p.choose(options.token("direction"), "direction", {"forward", "reverse"}) == 1;
   return {
       {p.b.make<loom::ScanOp>(value.value, kind, scope, cluster, exclusive, reverse), value.type}};
 }
-
-static Value truth(Emitter &b) { return b.integer(b.getI1Type(), 1); }
 
 static Value holdsAnywhere(Emitter &b, Value predicate, Scope scope) {
   Value witnesses = scope == Scope::Subgroup
@@ -186,9 +230,7 @@ void addCollectiveOps(OpTable &table) {
     p.expect("from");
     Operand lane = p.operand(LoomType::scalar("i32"));
     p.annotation({value, lane});
-    Value width = p.b.resize(p.b.make<loom::QueryOp>(QueryKind::SubgroupSize), 32);
-    return {{p.b.make<loom::ShuffleOp>(value.value, ShuffleMode::Index, lane.value, width),
-             value.type}};
+    return {{readLane(p.b, value.value, lane.value), value.type}};
   };
 
   table["kernel.subgroup.broadcast.first"] = [](Parser &p) -> Operands {

@@ -4,17 +4,24 @@
 
 namespace hrx {
 
-Attribute ConstantEvaluator::configured(loom::ConfigGetOp get) const {
-  auto bindings = module->getAttrOfType<DictionaryAttr>(loom::bindingsAttrName);
-  Attribute literal = bindings ? bindings.get(get.getKey()) : Attribute();
+void ConstantEvaluator::readConfiguration(ModuleOp module) {
+  if (auto bindings = module->getAttrOfType<DictionaryAttr>(loom::bindingsAttrName))
+    for (NamedAttribute binding : bindings)
+      literals[binding.getName()] = binding.getValue();
   for (auto config : module.getOps<loom::ConfigOp>())
-    if (!literal && config.getSymbol() == get.getKey())
-      literal = config.getValueAttr();
-  const loom::ScalarType *type = loom::ScalarType::named(get.getSpelling());
-  return literal && type ? type->constant(literal) : Attribute();
+    if (config.getValue())
+      literals.try_emplace(config.getSymbol(), config.getValueAttr());
 }
 
-ConstantEvaluator::Outcome ConstantEvaluator::evaluate(Value root) const {
+Attribute ConstantEvaluator::configured(loom::ConfigGetOp get) const {
+  Attribute literal = literals.lookup(get.getKey());
+  const loom::ScalarType *type = loom::ScalarType::named(get.getSpelling());
+  if (!type)
+    return dyn_cast_if_present<DictionaryAttr>(literal);
+  return literal ? type->constant(literal) : Attribute();
+}
+
+std::optional<int64_t> ConstantEvaluator::evaluate(Value root) const {
   DenseMap<Value, Attribute> known;
   SmallVector<Value> pending{root};
   while (!pending.empty()) {
@@ -35,7 +42,7 @@ ConstantEvaluator::Outcome ConstantEvaluator::evaluate(Value root) const {
     auto constants = llvm::map_to_vector(inputs, [&](Value input) { return known[input]; });
     Attribute result = isIdentity ? constants.front() : Attribute();
     if (auto get = dyn_cast<loom::ConfigGetOp>(op); get && !(result = configured(get)))
-      return {.unboundConfig = get};
+      return {};
     if (SmallVector<OpFoldResult> folded;
         !result && succeeded(op->fold(constants, folded)) && folded.size() == 1)
       result =
@@ -44,7 +51,7 @@ ConstantEvaluator::Outcome ConstantEvaluator::evaluate(Value root) const {
       return {};
     known[pending.pop_back_val()] = result;
   }
-  return {loom::integerValue(known[root])};
+  return loom::integerValue(known[root]);
 }
 
 } // namespace hrx

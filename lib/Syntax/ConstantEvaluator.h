@@ -8,19 +8,16 @@ namespace hrx {
 
 class ConstantEvaluator {
 public:
-  explicit ConstantEvaluator(ModuleOp module) : module(module) {}
+  /// Takes the values of the module's bindings and of its `config.def`s.
+  void readConfiguration(ModuleOp module);
 
-  struct Outcome {
-    std::optional<int64_t> value;
-    /// Where there is no value, a `loom.config.get` that it waits for, if any.
-    Operation *unboundConfig = nullptr;
-  };
-  Outcome evaluate(Value value) const;
-
-private:
+  /// A number or an encoding; null if the key has no value of the type asked for.
   Attribute configured(loom::ConfigGetOp get) const;
 
-  mutable ModuleOp module;
+  std::optional<int64_t> evaluate(Value value) const;
+
+private:
+  llvm::StringMap<Attribute> literals;
 };
 
 } // namespace hrx

@@ -1,9 +1,11 @@
-// Layouts and schemas as values.
-#include "Parser.h"
+// Layouts, schemas and transforms as values, and the ops that test or apply them.
+#include "Shapes.h"
 
 #include "hrx/Dialect/Encodings.h"
 
 namespace hrx {
+
+static const LoomType anyEncoding{LoomType::Encoding};
 
 static Operands finishEncoding(Parser &p, Value value) {
   p.expect(":");
@@ -12,27 +14,148 @@ static Operands finishEncoding(Parser &p, Value value) {
   return {{value, type}};
 }
 
+/// encoding [dictionary] `:` type
+static Operands parseDefine(Parser &p) {
+  const Token &start = p.peek();
+  DictionaryAttr written = p.encoding();
+  StringRef family = written.getAs<StringAttr>("family").getValue();
+  if (family != "encoding.storage" && family != "physical_storage") {
+    if (p.at("{"))
+      p.unsupported(p.peek(), "a schema with run-time parameters");
+    return finishEncoding(p, loom::buildEncoding(p.b, written));
+  }
+  // Accesses use only the layout, and a schema says nothing of addresses.
+  Dictionary parts(p, {"layout", "schema"});
+  Value layout;
+  if (parts.has("layout")) {
+    p.check(parts.operand("layout"), anyEncoding);
+    layout = parts.operand("layout").value;
+  } else if (Attribute fixed = written.getAs<DictionaryAttr>("parameters").get("layout")) {
+    layout = loom::buildEncoding(p.b, fixed);
+  } else {
+    layout = p.b.make<loom::LayoutOp>(ValueRange());
+  }
+  if (!layout)
+    p.fail(start, Diag::BadParameter, "'layout'", "an encoding");
+  return finishEncoding(p, layout);
+}
+
+/// `<` (key `=` word),* `>`, as a schema of no family.
+static Value parseRequirements(Parser &p) {
+  NamedAttrList required;
+  p.list("<", ">", [&] {
+    const Token &key = p.expect(Token::Word);
+    p.choose(key, "attribute", {"element_format", "payload_packing", "affine"});
+    p.expect("=");
+    required.set(key.text, p.b.getStringAttr(p.expect(Token::Word).text));
+  });
+  return p.b.make<loom::SchemaOp>("", required.getDictionary(p.context));
+}
+
+/// value `:` type
+static Operands finishTest(Parser &p, Value pattern) {
+  Operand tested = p.operand(anyEncoding);
+  if (tested.type.isStorage)
+    p.unsupported(*p.op, "a test of an encoding<storage>");
+  p.annotation(tested);
+  return {{p.b.make<loom::EncodingTestOp>(tested.value, pattern), LoomType::scalar("i1")}};
+}
+
+/// `<` encoding `>` value `:` type
+static Operands parseIsa(Parser &p) {
+  if (!p.at("<"))
+    p.unsupported(*p.op, "'encoding.isa' with a category's name");
+  p.expect("<");
+  Value pattern = loom::buildEncoding(p.b, p.encoding());
+  p.expect(">");
+  return finishTest(p, pattern);
+}
+
+/// The numbers that a vector holds, with 8-bit floats as f32.
+static Value numbersOf(Emitter &b, const Operand &vector) {
+  if (!vector.type.element->is(loom::Float8))
+    return vector.value;
+  return b.make<loom::Float8ExtendOp>(loom::withElement(vector.value.getType(), b.getF32Type()),
+                                      vector.type.element->float8Format(), vector.value);
+}
+
+/// value `using` value [dictionary] `:` type `,` type `->` type
+static Operands parseRecode(Parser &p) {
+  Operand source = p.operand();
+  p.expect("using");
+  Operand schema = p.operand(anyEncoding);
+  Dictionary auxiliary(p, {});
+  LoomType result = p.annotationTo({source, schema});
+  demandVector(p, source.type, loom::FixedWidth);
+  demandVector(p, result, loom::FixedWidth);
+
+  Emitter &b = p.b;
+  SmallVector<StringRef> keys = auxiliary.keys();
+  SmallVector<Value> values;
+  for (StringRef key : keys) {
+    demandVector(p, auxiliary.operand(key).type, loom::FixedWidth);
+    values.push_back(numbersOf(b, auxiliary.operand(key)));
+  }
+  auto bitsOf = [&](const LoomType &type) {
+    return VectorType::get(type.lanes(), b.getIntegerType(type.element->bits));
+  };
+  Type lowered = result.lower(p.context);
+  if (p.op->text == "vector.encode") {
+    Value bits = b.make<loom::EncodeOp>(bitsOf(result), numbersOf(b, source), schema.value, values,
+                                        b.getStrArrayAttr(keys), source.type.shape().back());
+    return {{b.reinterpret(bits, lowered), result}};
+  }
+  bool isFloat8 = result.element->is(loom::Float8);
+  Value numbers =
+      b.make<loom::DecodeOp>(isFloat8 ? loom::withElement(lowered, b.getF32Type()) : lowered,
+                             b.reinterpret(source.value, bitsOf(source.type)), schema.value, values,
+                             b.getStrArrayAttr(keys), result.shape().back());
+  if (isFloat8)
+    numbers = b.make<loom::Float8NarrowOp>(lowered, result.element->float8Format(), numbers);
+  return {{numbers, result}};
+}
+
+/// value `,` value `:` type `,` type `->` type
+static Operands parseTransform(Parser &p) {
+  Operands x = p.operands(2);
+  LoomType result = p.annotationTo(x);
+  demandVector(p, x[0].type, loom::Float);
+  p.check(x[1], anyEncoding);
+  if (result != x[0].type)
+    p.unsupported(*p.op, "a transform that changes a vector's type");
+  int64_t length = result.shape().back();
+  p.demand(llvm::isPowerOf2_64(length), "a last axis that is a power of two", result);
+  return {{p.b.make<loom::TransformOp>(x[0].value, x[1].value, length), result}};
+}
+
 void addEncodingOps(OpTable &table) {
   table["encoding.layout.dense"] = [](Parser &p) {
     return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange()));
   };
-
   table["encoding.layout.strided"] = [](Parser &p) {
     return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange(p.indices())));
   };
+  table["encoding.define"] = parseDefine;
+  table["encoding.isa"] = parseIsa;
+  table["encoding.matches"] = [](Parser &p) { return finishTest(p, parseRequirements(p)); };
+  table["vector.decode"] = table["vector.encode"] = parseRecode;
+  table["vector.transform"] = parseTransform;
 
-  table["encoding.define"] = [](Parser &p) {
-    Value encoding = loom::buildEncoding(p.b, p.encoding());
-    if (p.at("{"))
-      p.unsupported(p.peek(), "an encoding with run-time parameters");
-    return finishEncoding(p, encoding);
-  };
-
-  // Every layout is known by the time it is used, so promises about one add nothing.
+  // Every encoding is known by the time it is used, so promises about one add nothing.
   table["encoding.layout.assume.dense"] = table["encoding.layout.assume.strided"] = [](Parser &p) {
-    Operand layout = p.operand({LoomType::Encoding});
+    Operand layout = p.operand(anyEncoding);
     Dictionary options(p, {"rank"});
     return finishEncoding(p, layout.value);
+  };
+  table["encoding.assume.spec"] = [](Parser &p) {
+    Operand promised = p.operand(anyEncoding);
+    p.expect(",");
+    p.encoding();
+    return finishEncoding(p, promised.value);
+  };
+  table["encoding.assume.match"] = [](Parser &p) {
+    parseRequirements(p);
+    return finishEncoding(p, p.operand(anyEncoding).value);
   };
 }
 

@@ -55,8 +55,8 @@ static std::pair<Place, SmallVector<Value>> parseTile(Parser &p) {
   Place place(p);
   const LoomType &view = place.view.type;
   p.demand(view.rank() >= 2, "a view with rows and columns", view);
-  if (view.element->is(loom::Float8) || view.alignment != 0)
-    p.unsupported(*place.view.token, "a fragment in a view of " + view.str());
+  if (view.alignment != 0 || view.isStorage)
+    p.unsupported(*place.view.token, "a fragment in an unaligned view, or one with a schema,");
   SmallVector<Value> shape = parseShape(p);
   if (p.at("using"))
     p.unsupported(p.peek(), "a fragment that is decoded as it is loaded");
@@ -69,9 +69,17 @@ static Operands parseLoad(Parser &p) {
   auto [place, shape] = parseTile(p);
   LoomType payload = p.annotationTo(place.view);
   demandVector(p, payload, loom::FixedWidth);
-  return {{p.b.make<loom::FragmentLoadOp>(
-               payload.lower(p.context), role, shape[0], shape[1], place.address(),
-               place.strides.end()[-2], place.strides.back(), place.elementType().lower(p.context)),
+  Type stored = place.elementType().lower(p.context);
+  if (const loom::ScalarType *element = place.view.type.element; element->is(loom::Float8)) {
+    if (!payload.isVector(loom::Float))
+      p.unsupported(*place.view.token, "loading 8-bit floats into a fragment of " + payload.str());
+    stored = element->float8Format() == loom::Float8Format::E5M2
+                 ? Type(Float8E5M2Type::get(p.context))
+                 : Type(Float8E4M3FNType::get(p.context));
+  }
+  return {{p.b.make<loom::FragmentLoadOp>(payload.lower(p.context), role, shape[0], shape[1],
+                                          place.address(), place.strides.end()[-2],
+                                          place.strides.back(), stored),
            payload}};
 }
 
@@ -81,6 +89,8 @@ static Operands parseStore(Parser &p) {
   p.expect(",");
   auto [place, shape] = parseTile(p);
   p.annotation({payload, place.view});
+  if (place.view.type.element->is(loom::Float8))
+    p.unsupported(*place.view.token, "storing a fragment as 8-bit floats");
   p.b.make<loom::FragmentStoreOp>(role, shape[0], shape[1], payload.value, place.address(),
                                   place.strides.end()[-2], place.strides.back(),
                                   place.elementType().lower(p.context));

@@ -33,7 +33,7 @@ Type LoomType::lower(MLIRContext *context) const {
   case Scalar:
     return element->lower(context);
   case Vector:
-    return VectorType::get(lanes(), element->lower(context));
+    return VectorType::get(std::max<int64_t>(lanes(), 1), element->lower(context));
   case View:
   case Buffer:
     return loom::BufferType::get(context);

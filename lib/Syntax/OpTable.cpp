@@ -9,9 +9,9 @@ const OpTable &opTable() {
   static const OpTable table = [] {
     OpTable ops(512);
     for (auto *add :
-         {addAccessOps, addAtomicOps, addBufferOps, addCallOps, addCollectiveOps, addControlFlowOps,
-          addConversionOps, addElementwiseOps, addEncodingOps, addFragmentOps, addPackingOps,
-          addPredicateOps, addReductionOps, addVectorOps})
+         {addAccessOps, addAtomicOps, addBufferOps, addByteOps, addCallOps, addCollectiveOps,
+          addControlFlowOps, addConversionOps, addElementwiseOps, addEncodingOps, addFragmentOps,
+          addPackingOps, addPredicateOps, addReductionOps, addVectorOps})
       add(ops);
     return ops;
   }();
@@ -34,38 +34,50 @@ std::vector<std::string> supportedOps() {
   return names;
 }
 
-/// Other back ends, host runtime objects and the internals of AMD's compiler.
-static constexpr StringRef outOfScopePrefixes[] = {
-    "group.",    "hal.",  "ireevm.", "llvmir.",        "low.",   "metadata.", "pass.",
-    "pipeline.", "pool.", "ref.",    "sanitizer.race", "spirv.", "tensor.",   "test.",
-    "tile.",     "type.", "vm.",     "xdna.",          "aie",    "wasm.",     "x86."};
+/// Other back ends, the host's work and objects, and the internals of AMD's compiler.
+static constexpr StringRef outOfScopePrefixes[] = {"aie",
 
-static constexpr StringRef notBuiltPrefixes[] = {"buffer.compare",
-                                                 "buffer.copy",
-                                                 "buffer.fill",
-                                                 "buffer.length",
+                                                   "func.ukernel",
+                                                   "global.store",
+                                                   "global.variable",
+                                                   "group.",
+                                                   "hal.",
+                                                   "ireevm.",
+                                                   "llvmir.",
+                                                   "low.",
+                                                   "metadata.",
+                                                   "pass.",
+                                                   "pipeline.",
+                                                   "pool.",
+                                                   "ref.",
+                                                   "sanitizer.race",
+                                                   "spirv.",
+                                                   "template.ukernel",
+                                                   "tensor.",
+                                                   "test.",
+                                                   "tile.",
+                                                   "type.",
+                                                   "vm.",
+                                                   "wasm.",
+                                                   "x86.",
+                                                   "xdna."};
+
+/// These need gfx1250.
+static constexpr StringRef otherChipPrefixes[] = {"kernel.async.cluster.", "kernel.async.tensor.",
+                                                  "kernel.cluster.", "kernel.tensor."};
+
+static constexpr StringRef notBuiltPrefixes[] = {"buffer.alloca.init",
+                                                 "buffer.compare.",
+                                                 "buffer.distance",
+                                                 "buffer.duplicate",
+                                                 "buffer.null",
+                                                 "buffer.restrict.",
                                                  "cfg.",
                                                  "check.",
                                                  "command.",
-                                                 "encoding.assume.",
-                                                 "encoding.isa",
-                                                 "encoding.matches",
                                                  "func.location",
-                                                 "func.ukernel",
-                                                 "global.",
-                                                 "kernel.async.",
-                                                 "kernel.cluster.",
                                                  "kernel.dispatch",
-                                                 "kernel.launch",
-                                                 "kernel.tensor.",
-                                                 "sanitizer.assert.access",
-                                                 "sanitizer.assert.layout",
-                                                 "template.ukernel",
-                                                 "vector.decode",
-                                                 "vector.dot4f8",
-                                                 "vector.empty",
-                                                 "vector.encode",
-                                                 "vector.transform"};
+                                                 "kernel.launch"};
 
 void Parser::failUnknownOp(const Token &name) {
   auto isPrefix = [&](StringRef prefix) { return name.text.starts_with(prefix); };
@@ -75,9 +87,12 @@ void Parser::failUnknownOp(const Token &name) {
     fail(name, Diag::MisplacedOp, name.text, "inside a region; is a '}' missing?");
   if (opTable().contains(name.text))
     fail(name, Diag::MisplacedOp, name.text, "outside a function or kernel");
-  bool outOfScope = llvm::any_of(outOfScopePrefixes, isPrefix);
-  if (outOfScope || llvm::any_of(notBuiltPrefixes, isPrefix))
-    throw Unsupported{locate(name), "'" + name.text.str() + "'", outOfScope};
+  if (llvm::any_of(outOfScopePrefixes, isPrefix))
+    unsupported(name, "'" + name.text + "'", Lack::OutOfScope);
+  if (llvm::any_of(otherChipPrefixes, isPrefix))
+    unsupported(name, "'" + name.text + "'", Lack::OtherChip);
+  if (llvm::any_of(notBuiltPrefixes, isPrefix))
+    unsupported(name, "'" + name.text + "'");
   std::vector<std::string> known = supportedOps();
   fail(name, Diag::UnknownOp, name.text,
        suggestion(name.text, SmallVector<StringRef>(known.begin(), known.end())));

@@ -1,19 +1,9 @@
 // Bit fields, and streams of them packed into lanes.
 #include "Shapes.h"
 
-#include "mlir/IR/TypeUtilities.h"
+#include "hrx/Dialect/BitStream.h"
 
 namespace hrx {
-
-static unsigned bitsOf(Value value) { return getElementTypeOrSelf(value).getIntOrFloatBitWidth(); }
-
-/// The low `width` bits of each lane, zero- or sign-extended to `bits`.
-static Value extendField(Emitter &b, Value value, unsigned width, unsigned bits, bool isSigned) {
-  unsigned spare = bitsOf(value) - width;
-  value = isSigned ? b.shiftRight(b.shiftLeft(value, spare), spare, true)
-                   : b.mask(value, int64_t(llvm::maskTrailingOnes<uint64_t>(width)));
-  return b.resize(value, bits, isSigned);
-}
 
 static void demandIntegers(Parser &p, const LoomType &type) {
   if (p.op->text.starts_with("vector."))
@@ -62,18 +52,6 @@ static Operands parseInsertField(Parser &p) {
   return {{p.b.make<arith::OrIOp>(rest, placed), holder.type}};
 }
 
-/// Bits [start, start + count) of a little-endian stream whose lanes each hold `laneBits`,
-/// with other bits above them.
-static Value readStream(Emitter &b, ArrayRef<Value> lanes, int64_t laneBits, int64_t start,
-                        int64_t count) {
-  unsigned working = std::max<int64_t>(count, bitsOf(lanes.front())) > 32 ? 64 : 32;
-  Value bits = b.shiftRight(b.resize(lanes[start / laneBits], working), start % laneBits);
-  for (int64_t lane = start / laneBits + 1; lane * laneBits < start + count; ++lane)
-    bits = b.make<arith::OrIOp>(
-        bits, b.shiftLeft(b.resize(lanes[lane], working), lane * laneBits - start));
-  return bits;
-}
-
 /// `<` width `>` value `:` type `->` type
 static Operands parseStream(Parser &p) {
   bool packs = p.op->text == "vector.bitpack";
@@ -91,20 +69,10 @@ static Operands parseStream(Parser &p) {
   int64_t total = packed.lanes() * packed.element->bits;
   p.demand(fields.lanes() * width == total, "a result with as many bits as its operand", result);
 
-  Emitter &b = p.b;
-  Value stream = source.value;
-  if (packs)
-    stream = extendField(b, stream, width, bitsOf(stream), false);
-  else if (total % 32 == 0 && bitsOf(stream) < 32)
-    // One instruction then takes a field from a register.
-    stream = b.reinterpret(stream, VectorType::get(total / 32, b.getI32Type()));
-  SmallVector<Value> from = b.lanes(stream), to;
-  int64_t taken = packs ? result.element->bits : width;
-  for (int64_t lane : llvm::seq(result.lanes()))
-    to.push_back(
-        extendField(b, readStream(b, from, packs ? width : bitsOf(stream), lane * taken, taken),
-                    taken, result.element->bits, p.op->text == "vector.bitunpacks"));
-  return {{b.fromLanes(result.lower(p.context), to), result}};
+  auto lowered = cast<VectorType>(result.lower(p.context));
+  return {{packs ? packFields(p.b, source.value, width, lowered)
+                 : unpackFields(p.b, source.value, width, lowered, p.op->text.ends_with("s")),
+           result}};
 }
 
 void addPackingOps(OpTable &table) {

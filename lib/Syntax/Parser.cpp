@@ -38,7 +38,7 @@ void Parser::define(Operand operand) {
     fail(name, Diag::Redefinition, name.text);
 }
 
-void Parser::rebind(const Token &name, Value value) { scopes.back()[name.name()].value = value; }
+void Parser::rebind(const Operand &operand) { scopes.back()[operand.token->name()] = operand; }
 
 void Parser::defineArguments(Block &block, MutableArrayRef<Operand> parameters) {
   for (Operand &parameter : parameters) {
@@ -79,8 +79,8 @@ SmallVector<Value> Parser::indices() {
   return result;
 }
 
-void Parser::unsupported(const Token &token, const Twine &feature) {
-  throw Unsupported{locate(token), feature.str()};
+void Parser::unsupported(const Token &token, const Twine &feature, Lack reason) {
+  throw Unsupported{locate(token), feature.str(), reason};
 }
 
 void Parser::skipLocation() {
@@ -155,8 +155,13 @@ SmallVector<Value> Parser::terminatorOperands(ArrayRef<LoomType> yields) {
       llvm::append_range(values, operands(3));
       expect(")");
     }
-    if (at("cluster_size"))
-      unsupported(peek(), "'cluster_size'");
+    if (const Token &clause = peek(); accept("cluster_size")) {
+      expect("(");
+      for (const Operand &size : operands(3))
+        if (constants.evaluate(size.value) != 1)
+          unsupported(clause, "clusters of workgroups", Lack::OtherChip);
+      expect(")");
+    }
     expect(":");
     expect("index");
   } else if (at(Token::Value)) {
@@ -227,6 +232,10 @@ Dictionary::Dictionary(Parser &parser, ArrayRef<StringRef> keys) : reader(parser
 const Dictionary::Entry *Dictionary::find(StringRef key) const {
   const Entry *entry = llvm::find_if(entries, [&](const Entry &each) { return each.key == key; });
   return entry == entries.end() ? nullptr : entry;
+}
+
+SmallVector<StringRef> Dictionary::keys() const {
+  return llvm::map_to_vector(entries, [](const Entry &entry) { return entry.key; });
 }
 
 const Dictionary::Entry &Dictionary::require(StringRef key) const {

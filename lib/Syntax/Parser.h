@@ -9,13 +9,28 @@
 
 namespace hrx {
 
+enum class Lack : uint8_t { NotBuilt, OutOfScope, OtherChip };
+
 /// Abandons a record that uses something hrxc cannot compile. Only reaching it is an error.
 struct Unsupported {
   Location location;
   std::string feature;
-  bool outOfScope = false;
-  /// The read of a key with no value, if that is the cause.
-  Operation *unboundConfig = nullptr;
+  Lack reason = Lack::NotBuilt;
+};
+
+/// Abandons a record at a vector whose size only specialisation can tell.
+struct SizeNeeded {
+  Location location;
+  Value size;
+};
+
+/// A constant or, as a buffer, read-only bytes.
+struct Global {
+  LoomType type;
+  Attribute value;
+  int64_t alignment = 1;
+  /// Why it cannot be loaded, if so.
+  std::optional<Unsupported> lack;
 };
 
 struct Operand {
@@ -38,6 +53,7 @@ public:
   Dictionary(Parser &parser, ArrayRef<StringRef> keys);
 
   bool has(StringRef key) const { return find(key) != nullptr; }
+  SmallVector<StringRef> keys() const;
   /// The token at which a required entry's value starts.
   const Token &token(StringRef key) const { return *require(key).start; }
   Attribute attribute(StringRef key) const { return require(key).attribute; }
@@ -67,6 +83,7 @@ using OpSyntax = std::function<Operands(Parser &)>;
 using OpTable = llvm::StringMap<OpSyntax>;
 
 const OpTable &opTable();
+void addByteOps(OpTable &table);
 void addCallOps(OpTable &table);
 void addCollectiveOps(OpTable &table);
 void addControlFlowOps(OpTable &table);
@@ -96,6 +113,12 @@ public:
   Emitter b;
   /// The name of the op being parsed.
   const Token *op = nullptr;
+  llvm::StringMap<Global> globals;
+  /// The answers to this record's first `SizeNeeded`s, and the values that have taken one.
+  ArrayRef<int64_t> givenSizes;
+  llvm::DenseMap<Value, int64_t> sizes;
+  /// In a signature, whose parameters have no values yet.
+  bool leavesSizesOpen = false;
 
   // Values (Parser.cpp)
   Operand operand();
@@ -106,8 +129,8 @@ public:
   SmallVector<Value> indices();
   Operand lookup(const Token &name);
   void define(Operand operand);
-  /// Makes a defined name stand for another value from here on.
-  void rebind(const Token &name, Value value);
+  /// Makes a defined name stand for another value and type from here on.
+  void rebind(const Operand &operand);
 
   /// Names defined while it lives are forgotten afterwards.
   class Scope {
@@ -131,7 +154,8 @@ public:
   void skipStatement();
   void skipLocation();
   [[noreturn]] void failUnknownOp(const Token &name);
-  [[noreturn]] void unsupported(const Token &token, const Twine &feature);
+  [[noreturn]] void unsupported(const Token &token, const Twine &feature,
+                                Lack reason = Lack::NotBuilt);
 
   // Types (Types.cpp)
   LoomType type();
@@ -141,6 +165,8 @@ public:
   /// `(` (value `:` type),* `)`, without values yet.
   Operands parameters();
   SmallVector<Type> lower(ArrayRef<LoomType> types);
+  /// Replaces the names in a vector's shape with numbers.
+  void fixShape(const Token &start, LoomType &vector);
   /// Looks up the values that a view's type names.
   void resolve(LoomType &type);
   void check(const Operand &operand, const LoomType &type);

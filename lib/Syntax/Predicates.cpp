@@ -67,7 +67,7 @@ void Parser::whereClause(ArrayRef<Operand> parameters) {
   llvm::copy_if(parameters, std::back_inserter(scalars),
                 [](const Operand &parameter) { return parameter.type.kind == LoomType::Scalar; });
   for (auto [scalar, promised] : llvm::zip(scalars, promise(b, valuesOf(scalars), conditions)))
-    rebind(*scalar.token, promised);
+    rebind({promised, scalar.type, scalar.token});
 }
 
 /// value,+ predicates `:` type,+

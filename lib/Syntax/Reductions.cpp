@@ -104,6 +104,30 @@ static OpSyntax integerDot(unsigned bits) {
   };
 }
 
+/// `<` formats `>` value `,` value `,` value `:` type `,` type. A word holds four 8-bit floats.
+static Operands parseFloat8Dot(Parser &p) {
+  p.expect("<");
+  size_t formats = p.choose("kind", {"fp8fp8", "fp8bf8", "bf8fp8", "bf8bf8"});
+  p.expect(">");
+  Operands x = p.operands(3);
+  p.annotation({x[0], x[2]});
+  demandVector(p, x[0].type);
+  p.check(x[0], x[0].type.withElement("i32"));
+  demandGroups(p, x, 1, "f32");
+  Emitter &b = p.b;
+  auto numbers = [&](const Operand &words, bool isE5M2) {
+    auto bytes = VectorType::get(4 * words.type.lanes(), b.getI8Type());
+    return b.lanes(b.make<loom::Float8ExtendOp>(
+        bytes.clone(b.getF32Type()), isE5M2 ? loom::Float8Format::E5M2 : loom::Float8Format::E4M3,
+        b.reinterpret(words.value, bytes)));
+  };
+  SmallVector<Value> left = numbers(x[0], formats & 2), right = numbers(x[1], formats & 1);
+  SmallVector<Value> sums = b.lanes(x[2].value);
+  for (size_t i : llvm::seq(left.size()))
+    sums[i / 4] = b.make<math::FmaOp>(left[i], right[i], sums[i / 4]);
+  return {{b.fromLanes(x[2].value.getType(), sums), x[2].type}};
+}
+
 /// value `,` value dictionary `:` type `,` type `->` type
 static Operands parseQuantize(Parser &p) {
   Operands x = p.operands(2);
@@ -132,6 +156,7 @@ void addReductionOps(OpTable &table) {
   table["vector.reduce"] = table["vector.reduce.axes"] = parseReduce;
   table["vector.dotf"] = parseFloatDot;
   table["vector.dot2f"] = parsePairDot;
+  table["vector.dot4f8"] = parseFloat8Dot;
   table["vector.dot4i"] = integerDot(8);
   table["vector.dot8i4"] = integerDot(4);
   table["vector.table.quantize"] = parseQuantize;

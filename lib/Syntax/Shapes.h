@@ -17,6 +17,8 @@ inline int64_t flatPosition(ArrayRef<int64_t> coordinates, ArrayRef<int64_t> sha
 inline SmallVector<Coordinates, 0> allCoordinates(ArrayRef<int64_t> shape) {
   if (shape.empty())
     return {Coordinates()};
+  if (llvm::is_contained(shape, 0))
+    return {};
   Coordinates strides = computeStrides(shape);
   return llvm::map_to_vector<0>(llvm::seq(llvm::product_of(shape)),
                                 [&](int64_t lane) { return delinearize(lane, strides); });

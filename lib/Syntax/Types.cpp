@@ -30,31 +30,45 @@ static const loom::ScalarType *parseScalarType(Parser &p) {
   if (const loom::ScalarType *type = loom::ScalarType::named(name.text))
     return type;
   if (llvm::is_contained(hostTypes, name.text) || name.text.contains('.'))
-    throw Unsupported{p.locate(name), "the type '" + name.text.str() + "'", true};
+    p.unsupported(name, "the type '" + name.text + "'",
+                  name.text.starts_with("kernel.tensor.") ? Lack::OtherChip : Lack::OutOfScope);
   p.fail(name, Diag::UnknownWord, "type", name.text,
          suggestion(name.text, {"index", "offset", "buffer", "vector", "view", "bf16", "encoding",
                                 "f8E4M3", "f8E5M2"}));
 }
 
-static void fixVectorShape(Parser &p, const Token &start, LoomType &vector) {
+/// MLIR has no empty vectors, so one is carried in a lane that these ops never look at.
+static bool takesEmptyVectors(StringRef op) {
+  return op.starts_with("func.") || op.starts_with("template.") || op.starts_with("scf.") ||
+         llvm::is_contained({"vector.empty", "vector.concat", "vector.reduce"}, op);
+}
+
+void Parser::fixShape(const Token &start, LoomType &vector) {
   if (vector.extents.empty())
-    p.fail(start, Diag::BadParameter, "a vector's rank", "at least 1");
+    fail(start, Diag::BadParameter, "a vector's rank", "at least 1");
   int64_t lanes = 1;
   for (Extent &extent : vector.extents) {
+    if (extent.name && leavesSizesOpen)
+      continue;
     if (extent.name) {
-      Operand size = p.lookup(*extent.name);
-      p.check(size, LoomType::scalar("index"));
-      ConstantEvaluator::Outcome outcome = p.constants.evaluate(size.value);
-      if (!outcome.value)
-        throw Unsupported{p.locate(*extent.name),
-                          "a vector whose size depends on more than constants and config values",
-                          false, outcome.unboundConfig};
-      extent = {*outcome.value};
+      Operand named = lookup(*extent.name);
+      check(named, LoomType::scalar("index"));
+      std::optional<int64_t> size =
+          sizes.contains(named.value) ? sizes[named.value] : constants.evaluate(named.value);
+      if (!size && sizes.size() == givenSizes.size())
+        throw SizeNeeded{locate(*extent.name), named.value};
+      if (!size) {
+        size = givenSizes[sizes.size()];
+        sizes[named.value] = *size;
+      }
+      extent = {*size};
     }
-    if (extent.size <= 0)
-      p.unsupported(start, "a vector without lanes");
+    if (extent.size < 0)
+      fail(start, Diag::BadParameter, "a vector's size", "0 or more");
+    if (extent.size == 0 && (vector.rank() > 1 || !takesEmptyVectors(op->text)))
+      unsupported(start, "a vector without lanes in '" + op->text + "'");
     if (llvm::MulOverflow(lanes, extent.size, lanes) || lanes > limits::vectorLanes)
-      p.fail(start, Diag::LimitExceeded, "the number of lanes in this vector", limits::vectorLanes);
+      fail(start, Diag::LimitExceeded, "the number of lanes in this vector", limits::vectorLanes);
   }
 }
 
@@ -76,11 +90,13 @@ LoomType Parser::type() {
   if (accept("buffer"))
     return LoomType::buffer();
   if (accept("encoding")) {
+    LoomType encoding{LoomType::Encoding};
     if (accept("<")) {
+      encoding.isStorage = at("storage");
       choose("kind of encoding", {"layout", "schema", "storage", "transform"});
       expect(">");
     }
-    return {LoomType::Encoding};
+    return encoding;
   }
   if (llvm::is_contained(handleTypes, start.text))
     return {.kind = LoomType::Handle, .name = next().text};
@@ -101,7 +117,7 @@ LoomType Parser::type() {
   }
   type.element = parseScalarType(*this);
   if (type.kind == LoomType::Vector)
-    fixVectorShape(*this, start, type);
+    fixShape(start, type);
   else if (type.element->is(loom::Address))
     unsupported(start, "a view of index or offset elements");
 
@@ -161,6 +177,8 @@ SmallVector<Type> Parser::lower(ArrayRef<LoomType> types) {
 }
 
 void Parser::resolve(LoomType &type) {
+  if (type.kind != LoomType::View)
+    return;
   for (Extent &extent : type.extents)
     if (extent.name && !extent.value) {
       Operand size = lookup(*extent.name);
@@ -171,6 +189,7 @@ void Parser::resolve(LoomType &type) {
     Operand layout = lookup(*type.layoutName);
     check(layout, {LoomType::Encoding});
     type.layout = layout.value;
+    type.isStorage = layout.type.isStorage;
   }
 }
 

@@ -120,6 +120,7 @@ static Operands parseConcatOrInterleave(Parser &p) {
   LoomType result = p.annotationTo(parts);
   demandVector(p, result);
   demandAxis(p, axis, result);
+  p.demand(result.lanes() != 0, "a result with lanes", result);
 
   Coordinates shape = result.shape();
   SmallVector<Value> lanes(result.lanes());
@@ -271,6 +272,12 @@ void addVectorOps(OpTable &table) {
   table["vector.iota"] = parseIota;
   table["vector.mask.range"] = parseMaskRange;
   table["vector.table.lookup"] = parseTableLookup;
+
+  table["vector.empty"] = [](Parser &p) -> Operands {
+    LoomType type = parseVectorType(p);
+    p.demand(type.lanes() == 0, "a vector without lanes", type);
+    return {{p.b.make<arith::ConstantOp>(p.b.getZeroAttr(type.lower(p.context))), type}};
+  };
 
   table["vector.splat"] = [](Parser &p) -> Operands {
     Operand scalar = p.operand();

@@ -3,10 +3,10 @@
 
 namespace hrx {
 
-Place::Place(Parser &p) : view(p.operand()), p(p) {
+Place::Place(Parser &p, const Operand &view, SmallVector<Value> position)
+    : view(view), indices(std::move(position)), p(p) {
   const LoomType &type = view.type;
   p.demand(type.kind == LoomType::View, "a view", type);
-  indices = p.indices();
   p.demandCount(indices.size(), type.rank(), type.rank() == 1 ? "index" : "indices");
   for (const Extent &extent : type.extents)
     extents.push_back(extent.name ? extent.value : p.b.i64(extent.size));
@@ -68,14 +68,13 @@ SmallVector<StringRef> withCacheHints(ArrayRef<StringRef> own) {
   return keys;
 }
 
-static int64_t checkAlignment(Parser &p, const Token &token, int64_t alignment) {
+int64_t checkAlignment(Parser &p, const Token &token, int64_t alignment) {
   if (alignment <= 0 || !llvm::isPowerOf2_64(alignment) || alignment > (1 << 30))
     p.fail(token, Diag::BadParameter, "an alignment", "a power of two");
   return alignment;
 }
 
-/// `align` `(` integer `)`
-static int64_t parseAlignment(Parser &p) {
+int64_t parseAlignment(Parser &p) {
   p.expect("align");
   p.expect("(");
   const Token &token = p.peek();
@@ -174,13 +173,51 @@ static LoomType parseDerivedView(Parser &p, const Operand &source) {
   return result;
 }
 
-/// value `[` value `]`
-static Value parseByteAddress(Parser &p) {
+Value parseByteAddress(Parser &p) {
   Operand buffer = p.operand(LoomType::buffer());
   p.expect("[");
   Operand bytes = p.operand(LoomType::scalar("offset"));
   p.expect("]");
   return p.b.make<loom::AdvanceOp>(buffer.value, bytes.value);
+}
+
+/// `<` kind `>` place [dictionary] `:` type. Traps unless what would be accessed is in the view.
+static Operands parseAccessAssertion(Parser &p) {
+  p.expect("<");
+  p.choose("kind of access", {"read", "write", "read_write"});
+  p.expect(">");
+  Place place(p);
+  Dictionary options(p, {"static_extents"});
+  p.annotation(place.view);
+  SmallVector<int64_t> spans(place.indices.size(), 1);
+  if (options.has("static_extents")) {
+    const Token &next = p.peek();
+    p.rewind(options.token("static_extents"));
+    spans = p.integerList();
+    p.rewind(next);
+    p.demandCount(spans.size(), place.indices.size(), "extents");
+  }
+  for (auto [index, extent, span] : llvm::zip(place.indices, place.extents, spans))
+    p.b.make<loom::AssertOp>(p.b.make<loom::PredicateOp>(
+        loom::PredicateKind::Range, ValueRange{index, p.b.i64(0), p.b.sub(extent, p.b.i64(span))}));
+  return {};
+}
+
+/// value `:` type `->` type. `sanitizer.assert.layout` traps unless both have the same extents
+/// and strides.
+static Operands parseRefinement(Parser &p) {
+  Operand view = p.operand();
+  p.demand(view.type.kind == LoomType::View, "a view", view.type);
+  Operand refined{view.value, parseDerivedView(p, view), view.token};
+  if (p.op->text == "view.refine")
+    return {refined};
+  p.resolve(refined.type);
+  SmallVector<Value> origin(view.type.rank(), p.b.i64(0));
+  Place before(p, view, origin), after(p, refined, origin);
+  for (auto sizes : {&Place::extents, &Place::strides})
+    for (auto [actual, claimed] : llvm::zip(before.*sizes, after.*sizes))
+      p.b.make<loom::AssertOp>(p.b.compare(arith::CmpIPredicate::eq, actual, claimed));
+  return {refined};
 }
 
 void addBufferOps(OpTable &table) {
@@ -225,11 +262,8 @@ void addBufferOps(OpTable &table) {
     return {{p.b.make<loom::AdvanceOp>(place.view.value, bytes), parseDerivedView(p, place.view)}};
   };
 
-  table["view.refine"] = [](Parser &p) -> Operands {
-    Operand view = p.operand();
-    p.demand(view.type.kind == LoomType::View, "a view", view.type);
-    return {{view.value, parseDerivedView(p, view)}};
-  };
+  table["view.refine"] = table["sanitizer.assert.layout"] = parseRefinement;
+  table["sanitizer.assert.access"] = parseAccessAssertion;
 }
 
 } // namespace hrx

@@ -8,7 +8,8 @@ namespace hrx {
 class Place {
 public:
   /// value indices
-  explicit Place(Parser &p);
+  explicit Place(Parser &p) : Place(p, p.operand()) {}
+  Place(Parser &p, const Operand &view, SmallVector<Value> position);
 
   /// Reads `[` value `]`: for each lane, a signed number of elements along the last axis.
   void parseLaneOffsets();
@@ -25,14 +26,29 @@ public:
 
   Operand view;
   SmallVector<Value> indices;
+  SmallVector<Value> extents;
   /// In elements.
   SmallVector<Value> strides;
   std::optional<Operand> laneOffsets;
 
 private:
+  Place(Parser &p, const Operand &view) : Place(p, view, p.indices()) {}
+
   Parser &p;
-  SmallVector<Value> extents;
 };
+
+/// Stores a vector at `place` or, with nothing to store, loads one.
+Value accessVector(Emitter &b, const Place &place, const LoomType &type, Value stored = {});
+
+/// value `[` value `]`: a buffer and a number of bytes.
+Value parseByteAddress(Parser &p);
+
+/// `align` `(` integer `)`
+int64_t parseAlignment(Parser &p);
+int64_t checkAlignment(Parser &p, const Token &token, int64_t alignment);
+
+/// data ::= [alignment] (`bytes` | `utf8`) `(` string `)`
+Global parseData(Parser &p);
 
 /// The keys of the cache hints that any access may carry, after an op's `own`.
 SmallVector<StringRef> withCacheHints(ArrayRef<StringRef> own = {});

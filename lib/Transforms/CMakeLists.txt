@@ -1,5 +1,5 @@
 hrx_add_mlir_library(hrxTransforms
   SOURCES
-    BindConfig.cpp FormAddresses.cpp Link.cpp LowerViews.cpp NarrowIntegers.cpp SelectKernels.cpp
+    BindConfig.cpp CarriedLayouts.cpp FormAddresses.cpp Link.cpp LowerViews.cpp NarrowIntegers.cpp SelectKernels.cpp
     Specialize.cpp Templates.cpp
   LINK hrxAnalysis)

@@ -1,4 +1,6 @@
-// A name means the definition in its own file, or else the one in another.
+// Resolves the names of targets and functions across a program's files.
+#include "Definitions.h"
+
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -6,26 +8,25 @@ namespace hrx {
 #define GEN_PASS_DEF_LINK
 #include "hrx/Transforms.h.inc"
 
+/// A call that nothing defines is left alone: it is an error only if a kernel reaches it.
+LogicalResult linkCalls(Operation *record, const Definitions<loom::FuncOp> &functions) {
+  auto file = cast_if_present<IntegerAttr>(record->getInherentAttr("file").value_or(nullptr));
+  bool isValid = true;
+  record->walk([&](loom::CallOp call) {
+    SmallVector<loom::FuncOp> found = functions.find(call.getCallee(), file ? file.getInt() : 0);
+    if (found.size() == 1)
+      call.setCallee(found[0].getSymbol());
+    if (found.size() > 1) {
+      InFlightDiagnostic error = report(call.getLoc(), Diag::AmbiguousSymbol, call.getCallee());
+      for (loom::FuncOp candidate : found)
+        error.attachNote(candidate.getLoc()) << "one definition is here";
+      isValid = false;
+    }
+  });
+  return success(isValid);
+}
+
 namespace {
-template <typename Op> class Definitions {
-public:
-  void add(Op definition) { byName[definition.getSymbol()].push_back(definition); }
-
-  /// Those that `name` may mean in `file`. Among other files' definitions, public ones come first.
-  SmallVector<Op> find(StringRef name, unsigned file) const {
-    SmallVector<Op> found = byName.lookup(name);
-    auto prefer = [&](auto isPreferred) {
-      if (llvm::any_of(found, isPreferred))
-        llvm::erase_if(found, std::not_fn(isPreferred));
-    };
-    prefer([&](Op definition) { return definition.getFile() == file; });
-    prefer([](Op definition) { return definition->hasAttr("exported"); });
-    return found;
-  }
-
-  llvm::StringMap<SmallVector<Op>> byName;
-};
-
 struct LinkPass : impl::LinkBase<LinkPass> {
   void runOnOperation() override {
     resolveTargets();
@@ -34,13 +35,17 @@ struct LinkPass : impl::LinkBase<LinkPass> {
 
   void resolveTargets() {
     Definitions<loom::TargetOp> targets;
+    DenseSet<StringRef> declared;
     for (auto target : getOperation().getOps<loom::TargetOp>())
-      targets.add(target);
+      target.getChip().empty() ? void(declared.insert(target.getSymbol())) : targets.add(target);
     auto resolve = [&](auto record) {
       if (!record.getTarget())
         return;
       StringRef name = *record.getTarget();
       SmallVector<loom::TargetOp> found = targets.find(name, record.getFile());
+      // A library declares a target for each chip it serves, and a program binds those it wants.
+      if (found.empty() && declared.contains(name) && isa<loom::FuncOp>(record.getOperation()))
+        return record.setChip("");
       auto agrees = [&](loom::TargetOp other) {
         return other.getChip() == found[0].getChip() &&
                other.getSubgroupSize() == found[0].getSubgroupSize();
@@ -60,7 +65,6 @@ struct LinkPass : impl::LinkBase<LinkPass> {
     llvm::for_each(getOperation().getOps<loom::FuncOp>(), resolve);
   }
 
-  /// A call that nothing defines is left alone: it is an error only if a kernel reaches it.
   void resolveCalls() {
     Definitions<loom::FuncOp> functions;
     for (auto function : llvm::make_early_inc_range(getOperation().getOps<loom::FuncOp>()))
@@ -69,21 +73,9 @@ struct LinkPass : impl::LinkBase<LinkPass> {
       for (loom::FuncOp function : llvm::drop_begin(entry.getValue()))
         function.setSymbol((entry.getKey() + "#" + Twine(function.getFile())).str());
 
-    auto resolve = [&](auto record) {
-      record.walk([&](loom::CallOp call) {
-        SmallVector<loom::FuncOp> found = functions.find(call.getCallee(), record.getFile());
-        if (found.size() == 1)
-          return call.setCallee(found[0].getSymbol());
-        if (found.size() > 1) {
-          InFlightDiagnostic error = report(call.getLoc(), Diag::AmbiguousSymbol, call.getCallee());
-          for (loom::FuncOp candidate : found)
-            error.attachNote(candidate.getLoc()) << "one definition is here";
-          signalPassFailure();
-        }
-      });
-    };
-    llvm::for_each(getOperation().getOps<loom::KernelOp>(), resolve);
-    llvm::for_each(getOperation().getOps<loom::FuncOp>(), resolve);
+    for (Operation &record : getOperation().getOps())
+      if (failed(linkCalls(&record, functions)))
+        signalPassFailure();
   }
 };
 } // namespace

@@ -1,5 +1,6 @@
 // A partial evaluator. It copies each kernel in program order, folding as it goes, so a call or
 // a loop is expanded with all that is known at that point, and a dead branch is never looked at.
+#include "CarriedLayouts.h"
 #include "Templates.h"
 
 #include "hrx/Dialect/Diagnostics.h"
@@ -11,6 +12,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
+
+#include <deque>
 
 namespace hrx {
 #define GEN_PASS_DEF_SPECIALIZE
@@ -41,10 +44,31 @@ private:
     IRMapping values;
     mapping = &values;
     entry = &region.emplaceBlock();
-    if (failed(copyInto(original.front(), *entry)))
-      return failure();
-    eraseDeadOps(region);
-    return success();
+    Block *body = withSizes(&original.front(), original.getArguments());
+    bool isCopied = body && succeeded(copyInto(*body, *entry));
+    for (Block &probe : probes)
+      probe.dropAllReferences();
+    if (isCopied)
+      eraseDeadOps(region);
+    return success(isCopied);
+  }
+
+  /// The instance of `body` whose vectors have the sizes that follow from `arguments`.
+  Block *withSizes(Block *body, ValueRange arguments) {
+    OpBuilder::InsertionGuard guard(b);
+    while (body) {
+      auto need = dyn_cast_if_present<loom::NeedSizeOp>(body->getTerminator()->getPrevNode());
+      if (!need)
+        break;
+      b.setInsertionPointToEnd(&probes.emplace_back());
+      if (failed(splice(*body, arguments)))
+        return nullptr;
+      std::optional<int64_t> size = facts.of(mapped(need.getSize())).constant();
+      if (!size)
+        return (void)fail(Diag::NotConstant, "this vector's size"), nullptr;
+      body = callees.instantiate(need, *size);
+    }
+    return body;
   }
 
   LogicalResult recordLaunchShape() {
@@ -118,13 +142,14 @@ private:
   LogicalResult copyInto(Block &source, Block &target) {
     OpBuilder::InsertionGuard guard(b);
     for (BlockArgument argument : source.getArguments())
-      target.addArgument(argument.getType(), argument.getLoc());
+      target.addArgument(carriedType(argument.getType()), argument.getLoc());
     facts.enter(target);
     b.setInsertionPointToEnd(&target);
     if (failed(splice(source, target.getArguments())))
       return failure();
-    facts.infer(b.clone(*source.getTerminator(), *mapping));
-    return success();
+    Operation *terminator = b.clone(*source.getTerminator(), *mapping);
+    facts.infer(terminator);
+    return carryLayouts(terminator);
   }
 
   FailureOr<Values> copy(Operation *op) {
@@ -148,6 +173,8 @@ private:
           return copyPlain(op);
         })
         .Case([&](loom::UnsupportedOp stub) -> FailureOr<Values> {
+          if (stub.getOtherChip())
+            return fail(Diag::ChipLacks, kernel.getChip().value_or(""), stub.getFeature());
           return fail(stub.getOutOfScope() ? Diag::OutOfScope : Diag::NotBuiltYet,
                       stub.getFeature());
         })
@@ -229,7 +256,15 @@ private:
     return !caller && isa_and_present<loom::RequireOp>(assume->getPrevNode());
   }
 
+  LogicalResult carryLayouts(Operation *op) {
+    return succeeded(packLayouts(op))
+               ? success()
+               : fail(Diag::NotConstant, "a schema that leaves a branch or a loop");
+  }
+
   FailureOr<Values> strideOf(Value layout, loom::LayoutStrideOp stride) {
+    if (isa<VectorType>(layout.getType()))
+      return Values{carriedStride(b, layout, stride.getAxis(), mapped(stride.getDense()))};
     if (auto choice = layout.getDefiningOp<arith::SelectOp>()) {
       if (failed(count(1)))
         return failure();
@@ -258,10 +293,10 @@ private:
   }
 
   FailureOr<Values> copyWithRegions(Operation *op) {
-    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<loom::EncodingType>))
-      return fail(Diag::NotConstant, "an encoding that leaves a branch or a loop");
     Operation *copied = b.cloneWithoutRegions(*op, *mapping);
     copied->setLoc(b.getLoc());
+    if (failed(carryLayouts(copied)))
+      return failure();
     for (auto [source, target] : llvm::zip(op->getRegions(), copied->getRegions())) {
       if (source.empty())
         continue;
@@ -337,7 +372,14 @@ private:
     llvm::SaveAndRestore inCallee(mapping, &values);
     llvm::SaveAndRestore fromHere(caller, LocationAttr(b.getLoc()));
     callStack.push_back(callee);
-    FailureOr<Values> results = splice(callee.getBody().front(), arguments);
+    Block *body = withSizes(&callee.getBody().front(), arguments);
+    if (!body)
+      return failure();
+    StringRef signature = cast<loom::FuncOp>(body->getParentOp()).getSignature();
+    if (!signature.empty() && !loom::signatureFits(signature, call.getSignature()))
+      return report(caller, Diag::SignatureMismatch, callee.getSymbol(), signature,
+                    call.getSignature());
+    FailureOr<Values> results = splice(*body, arguments);
     callStack.pop_back();
     return results;
   }
@@ -350,6 +392,8 @@ private:
   Emitter b;
 
   Block *entry = nullptr;
+  /// Code that was copied only to learn a size. The facts still refer to it.
+  std::deque<Block> probes;
   DenseMap<Attribute, Value> constants;
   /// From the values of the body being copied to their copies.
   IRMapping *mapping = nullptr;

@@ -4,20 +4,38 @@
 
 namespace hrx {
 
-Callees::Callees(ModuleOp module) {
+Callees::Callees(ModuleOp module) : instanceModule(ModuleOp::create(module.getLoc())) {
   for (auto function : module.getOps<loom::FuncOp>()) {
     if (function.getBody().empty())
       continue;
+    definitions.add(function);
     bySymbol[function.getSymbol()] = function;
     if (function.getFamily())
       byFamily[*function.getFamily()].push_back(function);
   }
 }
 
+Block *Callees::instantiate(loom::NeedSizeOp need, int64_t size) const {
+  auto [entry, isNew] = instances.try_emplace({need, size});
+  if (!isNew)
+    return entry->second;
+  const auto &parse = cast<loom::LoomDialect>(need->getDialect())->parseInstance;
+  if (!parse) {
+    need.emitOpError("needs the source that it was parsed from");
+    return nullptr;
+  }
+  SmallVector<int64_t> sizes(need.getKnown());
+  sizes.push_back(size);
+  Operation *record = parse(need.getRecord(), sizes, *instanceModule);
+  if (record && succeeded(linkCalls(record, definitions)))
+    entry->second = &record->getRegions().back().front();
+  return entry->second;
+}
+
 /// Why an implementation cannot serve a call; empty if it can.
 static std::string objection(loom::FuncOp implementation, StringRef signature, ValueRange arguments,
                              loom::KernelOp kernel, const Facts &facts) {
-  if (implementation.getSignature() != signature)
+  if (!loom::signatureFits(implementation.getSignature(), signature))
     return ("its type is " + implementation.getSignature()).str();
   if (auto size = implementation.getSubgroupSize(); size && size != kernel.getSubgroupSize())
     return "it is for subgroups of " + std::to_string(*size);
@@ -79,7 +97,7 @@ loom::FuncOp Callees::resolve(loom::CallOp call, ValueRange arguments, Location 
   // With no signature it is a stand-in, whose body says what is unsupported.
   if (callee.getSignature().empty())
     return callee;
-  if (callee.getSignature() != call.getSignature()) {
+  if (!loom::signatureFits(callee.getSignature(), call.getSignature())) {
     report(location, Diag::SignatureMismatch, call.getCallee(), callee.getSignature(),
            call.getSignature())
             .attachNote(callee.getLoc())

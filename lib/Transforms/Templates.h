@@ -1,7 +1,13 @@
 // Finds the body that a call or a template application stands for.
 #pragma once
 
+#include "Definitions.h"
+
 #include "hrx/Analysis/Facts.h"
+
+#include "mlir/IR/OwningOpRef.h"
+
+#include <map>
 
 namespace hrx {
 
@@ -15,7 +21,13 @@ public:
   loom::FuncOp resolve(loom::ApplyOp apply, ValueRange arguments, Location location,
                        loom::KernelOp kernel, const Facts &facts) const;
 
+  /// The body that goes on where `need` stops, given the size. Null after an error.
+  Block *instantiate(loom::NeedSizeOp need, int64_t size) const;
+
 private:
+  Definitions<loom::FuncOp> definitions;
+  mutable OwningOpRef<ModuleOp> instanceModule;
+  mutable std::map<std::pair<Operation *, int64_t>, Block *> instances;
   llvm::StringMap<loom::FuncOp> bySymbol;
   llvm::StringMap<SmallVector<loom::FuncOp>> byFamily;
 };

@@ -9,6 +9,7 @@ namespace hrx::loom {
 std::optional<SmallVector<int64_t>> layoutStrides(DictionaryAttr encoding);
 
 /// The encoding as a value: a `loom.layout` or a `loom.schema`. Null if `encoding` is none.
+/// A schema gets today's name for its family, and the parameters that the name implies.
 Value buildEncoding(Emitter &b, Attribute encoding);
 
 } // namespace hrx::loom

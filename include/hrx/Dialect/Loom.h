@@ -43,6 +43,9 @@ std::string spellPredicate(PredicateOp predicate, function_ref<std::string(Value
 std::optional<int64_t> integerValue(Attribute constant);
 std::optional<int64_t> integerValue(Value value);
 
+/// Whether two signatures are the same, where an extent `[%_]` in `declared` stands for any.
+bool signatureFits(StringRef declared, StringRef used);
+
 /// 1 for a scalar.
 int64_t laneCount(Type type);
 

@@ -3,7 +3,7 @@ import itertools
 
 import numpy as np
 
-from elements import bf16, f16, f32, i8, i32, random
+from elements import bf16, e4m3, e5m2, f16, f32, i8, i32, random
 from probes import Data, Launch, Memory, Probe, main, wave_sizes
 
 SIDE = "%n = index.constant 16 : index\n  "
@@ -147,10 +147,22 @@ def repacks(unit):
                          [Memory(t, a), Memory(f16, b), Memory(f32, 0 * a, expected)])
 
 
+def narrow_elements(unit):
+    a, b, gate = small(16, 16), small(16, 16), small(16, 16)
+    narrow, wide = f"vector<{unit.share}xbf16>", unit.payload("result", f32)
+    body = (unit.load("x", "lhs", f16, "a") + unit.load("y", "rhs", f16, "b")
+            + f"""%gate = vector.fragment.load<result> %c[0, 0] {SHAPE} : $C -> {narrow}
+  %start = vector.extf %gate : {narrow} to {wide}
+  """ + unit.mma("sum", "%x, %y, %start", f16, f32) + unit.store("sum", "result", f32, "d"))
+    yield unit.probe("narrow elements", body, [Memory(e4m3, a), Memory(e5m2, b), Memory(bf16, gate),
+                                               Memory(f32, 0 * a, a @ b + gate)])
+
+
 def probes(target):
     for wave in wave_sizes(target):
         unit = Unit(target, wave)
-        yield from itertools.chain(products(unit), integer_products(unit), repacks(unit))
+        yield from itertools.chain(products(unit), integer_products(unit), repacks(unit),
+                                   narrow_elements(unit))
 
 
 main(probes)

@@ -1,0 +1,159 @@
+#include "NumberFormats.h"
+
+namespace hrx {
+
+using arith::CmpFPredicate;
+using arith::CmpIPredicate;
+
+std::optional<Format> Format::named(StringRef name) {
+  static constexpr std::pair<StringRef, Format> formats[] = {
+      {"f64", {Ieee, 64}},
+      {"f32", {Ieee, 32}},
+      {"f16", {Ieee, 16}},
+      {"bf16", {BFloat, 16}},
+      {"f8e4m3", {E4M3, 8}},
+      {"f8e4m3fn", {E4M3, 8}},
+      {"f8e5m2", {E5M2, 8}},
+      {"bf8", {E5M2, 8}},
+      {"f8e4m3fnuz", {UnsignedZero, 8, 3, 8}},
+      {"f8e5m2fnuz", {UnsignedZero, 8, 2, 16}},
+      {"f6e3m2", {Finite, 6, 2, 3}},
+      {"bf6", {Finite, 6, 2, 3}},
+      {"f6e2m3", {Finite, 6, 3, 1}},
+      {"f4e2m1", {Finite, 4, 1, 1}},
+      {"e8m0", {ExponentOnly, 8}},
+      {"quant_i8", {Signed, 8}},
+      {"quant_i6", {Excess, 6}},
+      {"quant_i4", {Excess, 4}},
+      {"codebook_index", {Unsigned, 8}},
+  };
+  for (auto [spelling, format] : formats)
+    if (spelling == name)
+      return format;
+  unsigned bits = 0;
+  bool isSigned = name.consume_front("i");
+  if ((!isSigned && !name.consume_front("u")) || name.getAsInteger(10, bits) || bits < 1 ||
+      bits > 32)
+    return std::nullopt;
+  return Format{isSigned ? Signed : Unsigned, bits};
+}
+
+static Type floatType(Emitter &b, Format format) {
+  if (format.bits == 16)
+    return format.kind == Format::BFloat ? b.getBF16Type() : b.getF16Type();
+  return format.bits == 64 ? b.getF64Type() : b.getF32Type();
+}
+
+static loom::Float8Format float8Format(Format format) {
+  return format.kind == Format::E4M3 ? loom::Float8Format::E4M3 : loom::Float8Format::E5M2;
+}
+
+unsigned carrierBits(Format format) {
+  return std::max<unsigned>(8, llvm::PowerOf2Ceil(format.bits));
+}
+
+/// The fields are put where a wider float has them, and a product corrects the bias.
+static Value widenSmallFloat(Emitter &b, Value codes, Format format) {
+  bool fitsHalf = format.bits - 1 - format.fractionBits < 5;
+  unsigned bits = fitsHalf ? 16 : 32;
+  int fractionBits = fitsHalf ? 10 : 23, bias = fitsHalf ? 15 : 127;
+  Type floats = loom::withElement(codes.getType(), fitsHalf ? b.getF16Type() : b.getF32Type());
+  int64_t signBit = int64_t(1) << (format.bits - 1);
+  Value wide = b.resize(codes, bits);
+  Value word = b.make<arith::OrIOp>(
+      b.shiftLeft(b.mask(wide, signBit - 1), fractionBits - format.fractionBits),
+      b.shiftLeft(b.mask(wide, signBit), bits - format.bits));
+  Value number = b.make<arith::MulFOp>(b.reinterpret(word, floats),
+                                       b.floating(floats, std::ldexp(1.0, bias - format.bias)));
+  if (format.kind == Format::Finite)
+    return number;
+  return b.select(b.compare(CmpIPredicate::eq, wide, signBit), b.floating(floats, NAN), number);
+}
+
+/// Rounds f32 to nearest even, and saturates.
+static Value narrowSmallFloat(Emitter &b, Value value, Format format) {
+  Type floats = value.getType(), words = loom::withElement(floats, b.getI32Type());
+  int64_t signBit = int64_t(1) << (format.bits - 1);
+  int maxExponent = int((signBit - 1) >> format.fractionBits) - format.bias;
+  double largest = std::ldexp(2 - std::ldexp(1.0, -format.fractionBits), maxExponent);
+  Value magnitude =
+      b.combine(loom::Combiner::MinNumF, b.make<math::AbsFOp>(value), b.floating(floats, largest));
+  // Adding a power of two whose last place is the format's has the adder round.
+  Value exponent = b.make<arith::MaxUIOp>(b.mask(b.reinterpret(magnitude, words), 0x7F800000),
+                                          b.integer(words, (128 - format.bias) << 23));
+  Value anchor = b.reinterpret(b.add(exponent, (23 - format.fractionBits) << 23), floats);
+  Value rounded = b.make<arith::SubFOp>(b.make<arith::AddFOp>(magnitude, anchor), anchor);
+  Value rebiased =
+      b.make<arith::MulFOp>(rounded, b.floating(floats, std::ldexp(1.0, format.bias - 127)));
+  Value code = b.shiftRight(b.reinterpret(rebiased, words), 23 - format.fractionBits);
+  Value sign = b.mask(b.shiftRight(b.reinterpret(value, words), 32 - format.bits), signBit);
+  Value whole = b.make<arith::OrIOp>(code, sign);
+  if (format.kind == Format::UnsignedZero)
+    whole =
+        b.select(b.make<arith::CmpFOp>(CmpFPredicate::UNO, value, value), b.integer(words, signBit),
+                 b.select(b.compare(CmpIPredicate::eq, code, 0), code, whole));
+  return b.resize(whole, 8);
+}
+
+Value valuesOfCodes(Emitter &b, Value codes, Format format, Type element) {
+  auto of = [&](Type scalar) { return loom::withElement(codes.getType(), scalar); };
+  if (format.isInteger()) {
+    bool isSigned = format.kind != Format::Unsigned;
+    if (format.kind == Format::Excess)
+      codes = b.add(codes, -(int64_t(1) << (format.bits - 1)));
+    if (isa<IntegerType>(element))
+      return b.resize(codes, element.getIntOrFloatBitWidth(), isSigned);
+    return isSigned ? Value(b.make<arith::SIToFPOp>(of(element), codes))
+                    : b.make<arith::UIToFPOp>(of(element), codes);
+  }
+  Type singles = of(b.getF32Type());
+  Value number;
+  if (format.kind == Format::Ieee || format.kind == Format::BFloat) {
+    number = b.reinterpret(codes, of(floatType(b, format)));
+  } else if (format.kind == Format::E4M3 || format.kind == Format::E5M2) {
+    number = b.make<loom::Float8ExtendOp>(singles, float8Format(format), codes);
+  } else if (format.kind == Format::ExponentOnly) {
+    // The least power, 2^-127, is a subnormal f32.
+    Value word = b.shiftLeft(b.resize(codes, 32), 23);
+    word = b.make<arith::MaxUIOp>(word, b.integer(word.getType(), 1 << 22));
+    number = b.select(b.compare(CmpIPredicate::eq, codes, -1), b.floating(singles, NAN),
+                      b.reinterpret(word, singles));
+  } else {
+    number = widenSmallFloat(b, codes, format);
+  }
+  return b.convertFloat(number, element);
+}
+
+Value codesOfValues(Emitter &b, Value values, Format format) {
+  Type floats = values.getType();
+  Type codes = loom::withElement(floats, b.getIntegerType(carrierBits(format)));
+  int64_t half = int64_t(1) << (std::min(format.bits, 32U) - 1);
+  if (format.isInteger()) {
+    if (isa<FloatType>(getElementTypeOrSelf(floats))) {
+      // An f32 cannot hold the bounds of a 32-bit integer.
+      bool isWide = format.bits > 24 || getElementTypeOrSelf(floats).isF64();
+      values = b.convertFloat(values, isWide ? b.getF64Type() : b.getF32Type());
+      auto bound = [&](int64_t limit) { return b.floating(values.getType(), double(limit)); };
+      int64_t least = format.kind == Format::Unsigned ? 0 : -half;
+      Value clamped = b.combine(loom::Combiner::MinNumF,
+                                b.combine(loom::Combiner::MaxNumF, values, bound(least)),
+                                bound(least + 2 * half - 1));
+      clamped =
+          b.select(b.make<arith::CmpFOp>(CmpFPredicate::UNO, values, values), bound(0), clamped);
+      values =
+          b.make<arith::FPToSIOp>(loom::withElement(floats, b.getIntegerType(isWide ? 64 : 32)),
+                                  b.make<math::RoundEvenOp>(clamped));
+    }
+    values = b.resize(values, carrierBits(format), format.kind != Format::Unsigned);
+    return format.kind == Format::Excess ? b.add(values, half) : values;
+  }
+  if (format.kind == Format::Ieee || format.kind == Format::BFloat)
+    return b.reinterpret(b.convertFloat(values, floatType(b, format)), codes);
+  if (!getElementTypeOrSelf(floats).isF64() || format.kind > Format::E5M2)
+    values = b.convertFloat(values, b.getF32Type());
+  return format.kind > Format::E5M2
+             ? narrowSmallFloat(b, values, format)
+             : b.make<loom::Float8NarrowOp>(codes, float8Format(format), values);
+}
+
+} // namespace hrx

@@ -1,0 +1,207 @@
+// Functions, templates and kernels.
+#include "Records.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace hrx {
+
+/// `[` (`#target.subgroup.size` `<` integer `>`),* `]`
+static std::optional<unsigned> parseRequirements(Parser &p) {
+  std::optional<unsigned> subgroupSize;
+  p.list("[", "]", [&] {
+    const Token &requirement = p.expect(Token::Hash);
+    if (requirement.text != "#target.subgroup.size")
+      p.unsupported(requirement, "the requirement '" + requirement.text + "'");
+    p.expect("<");
+    subgroupSize = p.integer();
+    p.expect(">");
+  });
+  return subgroupSize;
+}
+
+RecordParser::Modifiers RecordParser::modifiers() {
+  Modifiers result;
+  while (p.at(Token::Word)) {
+    const Token &word = p.next();
+    p.choose(word, "modifier",
+             {"abi", "artifact", "cold", "deinitializer", "device", "export", "host", "hot",
+              "import", "initializer", "inline", "linkage", "noinline", "priority", "public",
+              "pure", "requires", "retain", "target"});
+    result.isPublic |= word.text == "public";
+    if (word.text == "requires") {
+      result.subgroupSize = parseRequirements(p);
+    } else if (llvm::is_contained({"target", "export", "priority"}, word.text)) {
+      p.expect("(");
+      if (word.text == "target")
+        result.target = p.b.getStringAttr(p.expect(Token::Symbol).name());
+      else if (word.text == "export")
+        result.exportName = p.b.getStringAttr(p.string());
+      else
+        result.priority = p.integer();
+      if (word.text == "export" && p.accept(","))
+        p.attribute();
+      p.expect(")");
+    } else if (p.at("(")) {
+      p.skipBalanced();
+    }
+  }
+  return result;
+}
+
+/// parameters [`->` results]. A vector's size may name a parameter, and is left open.
+void RecordParser::signature(Operands &parameters, LoomTypes &results) {
+  llvm::SaveAndRestore open(p.leavesSizesOpen, true);
+  parameters = p.parameters();
+  results = p.resultTypes();
+}
+
+void RecordParser::body(Block &block, StringRef terminator, ArrayRef<LoomType> results) {
+  auto values = p.region(block, terminator, results);
+  p.b.setInsertionPointToEnd(&block);
+  p.b.make<loom::ReturnOp>(values.value_or(SmallVector<Value>()));
+}
+
+/// `template.decl` modifiers symbol signature [where]
+void RecordParser::family() {
+  Modifiers given = modifiers();
+  const Token &symbol = p.expect(Token::Symbol);
+  Operands parameters;
+  LoomTypes results;
+  signature(parameters, results);
+  if (p.accept("where"))
+    p.skipBalanced();
+  std::string spelling = spellSignature(typesOf(parameters), results);
+  const Family &first = families.try_emplace(symbol.name(), spelling, given).first->second;
+  if (first.signature != spelling)
+    p.fail(symbol, Diag::SignatureMismatch, symbol.name(), first.signature, spelling);
+}
+
+/// name [`<` family `>`] modifiers symbol signature [where] [region]
+void RecordParser::function() {
+  const Token &start = *p.op;
+  StringRef kind = start.text, family;
+  if (kind.contains("template")) {
+    p.expect("<");
+    family = kind == "template.def" ? p.expect(Token::Symbol).name() : p.expect(Token::Word).text;
+    p.expect(">");
+  }
+  Modifiers given = modifiers();
+  auto function = declare<loom::FuncOp>(kind != "func.decl");
+  function.setExported(given.isPublic);
+  Family declared = families.lookup(family);
+  if (!family.empty()) {
+    function.setFamily(family);
+    function.setPriority(given.priority);
+    function.setTargetAttr(given.target ? given.target : declared.modifiers.target);
+    function.setSubgroupSize(given.subgroupSize ? given.subgroupSize
+                                                : declared.modifiers.subgroupSize);
+  }
+  Operands parameters;
+  LoomTypes results;
+  signature(parameters, results);
+  function.setSignature(spellSignature(typesOf(parameters), results));
+  if (!declared.signature.empty() &&
+      !loom::signatureFits(declared.signature, function.getSignature()))
+    p.fail(start, Diag::SignatureMismatch, family, declared.signature, function.getSignature());
+  if (kind == "func.decl") {
+    if (p.accept("where"))
+      p.skipBalanced();
+    return;
+  }
+
+  Block &block = function.getBody().emplaceBlock();
+  p.b.setInsertionPointToEnd(&block);
+  p.defineArguments(block, parameters);
+  p.whereClause(parameters);
+  lastRequirement = block.empty() ? nullptr : &block.back();
+  for (Operand &parameter : parameters)
+    if (parameter.type.kind == LoomType::Vector) {
+      p.fixShape(*parameter.token, parameter.type);
+      parameter.value.setType(parameter.type.lower(p.context));
+      p.rebind(parameter);
+    }
+  for (LoomType &result : results)
+    if (result.kind == LoomType::Vector)
+      p.fixShape(start, result);
+  function.setSignature(spellSignature(typesOf(parameters), results));
+  body(block, kind == "template.def" ? "template.return" : "func.return", results);
+}
+
+/// An `index` travels in 32 bits unless a literal bound on it in the `where` clause does not fit.
+static bool needsWideSlot(Value argument) {
+  return llvm::any_of(argument.getUsers(), [](Operation *user) {
+    auto predicate = dyn_cast<loom::PredicateOp>(user);
+    return predicate && llvm::any_of(predicate.getValues(), [](Value bound) {
+             return !llvm::isInt<32>(loom::integerValue(bound).value_or(0));
+           });
+  });
+}
+
+/// Turns the arguments, as the ABI passes them, into the values that the body sees.
+static void receive(Emitter &b, Block &block, ArrayRef<Operand> parameters, bool narrowIndices) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(&block);
+  for (auto [parameter, argument] : llvm::zip(parameters, block.getArguments())) {
+    Value received;
+    if (parameter.type.isScalar(loom::Offset)) {
+      received = b.make<loom::BoundedOp>(argument, 0, INT64_MAX);
+    } else if (narrowIndices && parameter.type.isScalar(loom::Index) && !needsWideSlot(argument)) {
+      argument.setType(b.getI32Type());
+      received = b.resize(argument, 64, /*isSigned=*/true);
+    } else {
+      continue;
+    }
+    argument.replaceAllUsesExcept(received, received.getDefiningOp());
+  }
+}
+
+/// parameters [where] region
+void RecordParser::kernelRegion(loom::KernelOp kernel, bool isDevice) {
+  Parser::Scope scope(p);
+  Block &block = (isDevice ? kernel.getDevice() : kernel.getLaunch()).emplaceBlock();
+  p.b.setInsertionPointToEnd(&block);
+  Operands parameters = p.parameters();
+  SmallVector<StringRef> names, types;
+  for (const Operand &parameter : parameters) {
+    // A view is passed as the address of its first element.
+    bool isAddress =
+        parameter.type.kind == LoomType::Buffer || parameter.type.kind == LoomType::View;
+    if (parameter.type.kind != LoomType::Scalar && !(isDevice && isAddress))
+      p.fail(*parameter.token, Diag::UnsuitableType, p.op->text,
+             isDevice ? "scalars and buffers as launch arguments" : "scalars as workload arguments",
+             parameter.type.str());
+    names.push_back(parameter.token->name());
+    types.push_back(isAddress ? StringLiteral("buffer") : parameter.type.element->name);
+  }
+  p.defineArguments(block, parameters);
+  p.whereClause(parameters);
+  if (isDevice) {
+    kernel.setArgNamesAttr(p.b.getStrArrayAttr(names));
+    kernel.setArgTypesAttr(p.b.getStrArrayAttr(types));
+    body(block, "kernel.return", {});
+  } else {
+    kernel.setWorkloadNamesAttr(p.b.getStrArrayAttr(names));
+    kernel.setWorkloadTypesAttr(p.b.getStrArrayAttr(types));
+    body(block, "kernel.launch.config", LoomTypes(6, LoomType::scalar("index")));
+  }
+  receive(p.b, block, parameters, isDevice);
+}
+
+/// `kernel.def` modifiers symbol parameters region `launch` parameters [where] region
+void RecordParser::kernel() {
+  Modifiers given = modifiers();
+  auto kernel = declare<loom::KernelOp>();
+  kernel.setTargetAttr(given.target);
+  kernel.setExportNameAttr(given.exportName);
+  // LLVM gives these prefixes a meaning of its own.
+  StringRef name = kernel.getExportedName();
+  if (name.empty() || name.starts_with("llvm.") || name.starts_with(".") ||
+      name.starts_with("__oc") || llvm::any_of(name, [](uint8_t c) { return c < ' '; }))
+    p.fail(*p.op, Diag::BadParameter, "a kernel's exported name",
+           "printable text that does not start with 'llvm.', '.' or '__oc'");
+  kernelRegion(kernel, false);
+  p.expect("launch");
+  kernelRegion(kernel, true);
+}
+
+} // namespace hrx

@@ -1,0 +1,90 @@
+// The top level of a program's files.
+#pragma once
+
+#include "Parser.h"
+
+#include <deque>
+
+namespace hrx {
+
+class RecordParser;
+
+/// What the files of a program share. It outlives parsing, to parse instances on demand.
+struct Program {
+  std::deque<Source> sources;
+  std::vector<std::unique_ptr<RecordParser>> files;
+  ConstantEvaluator constants;
+  /// Where each record that a `loom.need_size` numbers starts.
+  std::vector<std::pair<RecordParser *, const Token *>> sizedRecords;
+};
+
+class RecordParser {
+public:
+  RecordParser(Program &program, unsigned file, ModuleOp module)
+      : p(program.sources[file], module.getContext(), program.constants), program(program),
+        first(p.peek()), file(file), module(module) {}
+
+  /// Parses the records that others may refer to while they are parsed, or else those others.
+  LogicalResult run(bool declarations);
+  /// Makes the globals of `other` visible, behind this file's own.
+  void seeGlobalsOf(const RecordParser &other);
+  /// Parses a record again, into `into`, with its first unknown vector sizes given.
+  Operation *instance(const Token &start, ArrayRef<int64_t> sizes, ModuleOp into);
+
+private:
+  struct Modifiers {
+    StringAttr target;
+    StringAttr exportName;
+    std::optional<unsigned> subgroupSize;
+    int64_t priority = 0;
+    bool isPublic = false;
+  };
+
+  /// What a `template.decl` fixes for the implementations in its file.
+  struct Family {
+    std::string signature;
+    Modifiers modifiers;
+  };
+
+  // Records.cpp
+  void record();
+  void skip(const Token &start);
+  void defineSymbol(const Token &symbol);
+  template <typename Op> Op declare(bool isDefinition = true) {
+    const Token &symbol = p.expect(Token::Symbol);
+    if (isDefinition)
+      defineSymbol(symbol);
+    auto record = p.b.make<Op>(symbol.name(), file);
+    current = record;
+    return record;
+  }
+  void target();
+  void config();
+  void global();
+
+  // Functions.cpp
+  Modifiers modifiers();
+  void signature(Operands &parameters, LoomTypes &results);
+  void body(Block &block, StringRef terminator, ArrayRef<LoomType> results);
+  void family();
+  void function();
+  void kernelRegion(loom::KernelOp kernel, bool isDevice);
+  void kernel();
+
+  // StandIns.cpp
+  void defer(const Token &start, const Unsupported &unsupported);
+  void askForSize(const Token &start, const SizeNeeded &needed);
+
+  Parser p;
+  Program &program;
+  const Token &first;
+  unsigned file;
+  ModuleOp module;
+  llvm::StringMap<const Token *> defined;
+  llvm::StringMap<Family> families;
+  /// The record being parsed, and the last op of its `where` clause.
+  Operation *current = nullptr;
+  Operation *lastRequirement = nullptr;
+};
+
+} // namespace hrx

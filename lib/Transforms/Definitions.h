@@ -1,0 +1,31 @@
+// A name means the definition in its own file, or else the one in another.
+#pragma once
+
+#include "hrx/Dialect/Loom.h"
+
+namespace hrx {
+
+template <typename Op> class Definitions {
+public:
+  /// Linking tells namesakes apart by a `#` and their file's number.
+  void add(Op definition) { byName[definition.getSymbol().split('#').first].push_back(definition); }
+
+  /// Those that `name` may mean in `file`. Among other files' definitions, public ones come first.
+  SmallVector<Op> find(StringRef name, unsigned file) const {
+    SmallVector<Op> found = byName.lookup(name);
+    auto prefer = [&](auto isPreferred) {
+      if (llvm::any_of(found, isPreferred))
+        llvm::erase_if(found, std::not_fn(isPreferred));
+    };
+    prefer([&](Op definition) { return definition.getFile() == file; });
+    prefer([](Op definition) { return definition->hasAttr("exported"); });
+    return found;
+  }
+
+  llvm::StringMap<SmallVector<Op>> byName;
+};
+
+/// Points each call in a kernel or function at its callee's linked name.
+LogicalResult linkCalls(Operation *record, const Definitions<loom::FuncOp> &functions);
+
+} // namespace hrx
