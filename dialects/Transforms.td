@@ -25,12 +25,24 @@ def Specialize : LoomPass<"loom-specialize"> {
   let summary = "Fold, unroll, select templates and inline, leaving only kernels";
 }
 
+def WidenReductions : LoomPass<"loom-widen-reductions"> {
+  let summary = "Give each work-item neighbouring elements of a sum that may be reordered";
+}
+
+def ShapeLoops : LoomPass<"loom-shape-loops"> {
+  let summary = "Make loops of known length the same for all lanes, and mark them for unrolling";
+}
+
+def SimplifyArithmetic : LoomPass<"loom-simplify-arithmetic"> {
+  let summary = "Take known parts out of divisions, and fuse products that are exact";
+}
+
 def LowerViews : LoomPass<"loom-lower-views"> {
   let summary = "Turn element addresses and strided accesses into byte arithmetic";
 }
 
 def FormAddresses : LoomPass<"loom-form-addresses"> {
-  let summary = "Shape addresses as base + 32-bit offset + constant, and raise alignments";
+  let summary = "Shape addresses as base + 32-bit offset + constant, and settle alignments";
 }
 
 def NarrowIntegers : LoomPass<"loom-narrow-integers"> {

@@ -213,6 +213,18 @@ void Facts::expand(Value value, int64_t scale, LinearForm &form) const {
   form.facts[value] = fact.both(form.facts.lookup(value));
 }
 
+Facts::Sum Facts::asSum(Value value) const {
+  LinearForm form;
+  expand(value, 1, form);
+  if (form.overflowed)
+    return {{{value, 1, of(value)}}};
+  Sum sum{.constant = form.constant};
+  for (auto [term, scale] : form.terms)
+    if (scale != 0)
+      sum.terms.push_back({term, scale, form.facts.at(term)});
+  return sum;
+}
+
 Fact Facts::distance(Value lower, Value upper) const {
   Type i64 = IntegerType::get(lower.getContext(), 64);
   auto range = [&](const LinearForm &form) {

@@ -24,9 +24,13 @@ Fact Fact::any(Type type) {
 }
 
 Fact Fact::either(const Fact &other) const {
-  return {std::min(min, other.min),         std::max(max, other.max),
-          std::gcd(divisor, other.divisor), powerOfTwo && other.powerOfTwo,
-          notNan && other.notNan,           notInf && other.notInf};
+  return {std::min(min, other.min),
+          std::max(max, other.max),
+          std::gcd(divisor, other.divisor),
+          powerOfTwo && other.powerOfTwo,
+          notNan && other.notNan,
+          notInf && other.notInf,
+          std::gcd(offsetDivisor, other.offsetDivisor)};
 }
 
 static Wide roundDown(Wide value, Wide multiple) {

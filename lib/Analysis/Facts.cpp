@@ -16,6 +16,9 @@ Fact Facts::of(Value value) const {
     return Fact::exactly(*constant);
   if (auto number = value.getDefiningOp<arith::ConstantFloatOp>())
     return {.notNan = !number.value().isNaN(), .notInf = !number.value().isInfinity()};
+  if (isa<loom::BufferType>(value.getType()) && isa<BlockArgument>(value) &&
+      value.getParentBlock()->getParentOp() == kernel)
+    return {.offsetDivisor = 0};
   auto found = known.find(value);
   return found == known.end() ? Fact::any(value.getType()) : found->second;
 }
@@ -112,12 +115,16 @@ void Facts::infer(Operation *op) {
             std::optional<int64_t> condition = operands[0].constant();
             return condition ? operands[*condition ? 1 : 2] : operands[1].either(operands[2]);
           })
-          .Case([&](loom::AllocaOp alloca) { return Fact{.divisor = alloca.getAlignment()}; })
+          .Case([&](loom::AllocaOp alloca) {
+            return Fact{.divisor = alloca.getAlignment(), .offsetDivisor = 0};
+          })
           .Case([&](loom::BufferAssumeOp assume) {
-            return Fact{.divisor = std::lcm(operands[0].divisor, assume.getAlignment())};
+            return Fact{.divisor = std::lcm(operands[0].divisor, assume.getAlignment()),
+                        .offsetDivisor = operands[0].offsetDivisor};
           })
           .Case([&](loom::AdvanceOp) {
-            return Fact{.divisor = std::gcd(operands[0].divisor, operands[1].divisor)};
+            return Fact{.divisor = std::gcd(operands[0].divisor, operands[1].divisor),
+                        .offsetDivisor = std::gcd(operands[0].offsetDivisor, operands[1].divisor)};
           })
           .Default([&](Operation *) {
             return isa<IntegerType>(op->getResult(0).getType()) ? inferArithmetic(op, operands)

@@ -4,7 +4,8 @@
 
 namespace hrx {
 
-Uniformity::Uniformity(loom::KernelOp kernel) : kernel(kernel) {
+Uniformity::Uniformity(loom::KernelOp kernel, loom::Scope scope)
+    : kernel(kernel), withinWave(scope == loom::Scope::Subgroup || kernel.getSubgroupCount() == 1) {
   uniform.insert_range(kernel.getDevice().getArguments());
   analyze(kernel.getDevice().front());
 }
@@ -16,15 +17,20 @@ bool Uniformity::allUniform(ValueRange values) const {
 bool Uniformity::givesUniformResults(Operation *op) const {
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](loom::QueryOp query) {
+        if (query.getKind() == loom::QueryKind::SubgroupId)
+          return withinWave;
         if (query.getKind() != loom::QueryKind::WorkitemId)
           return query.getKind() != loom::QueryKind::LaneId;
         // Waves fill up along x first.
         int64_t faster = llvm::product_of(kernel.getWorkgroupSize()->take_front(query.getAxis()));
-        return faster % *kernel.getSubgroupSize() == 0;
+        return withinWave && faster % *kernel.getSubgroupSize() == 0;
       })
       .Case([](loom::AllocaOp alloca) { return alloca.getSpace() != loom::MemorySpace::Private; })
-      .Case([](loom::ReduceOp reduce) { return !reduce.getClusterSize(); })
-      .Case<loom::BallotOp, loom::FirstLaneOp>([](auto) { return true; })
+      .Case([&](loom::ReduceOp reduce) {
+        return reduce.getScope() == loom::Scope::Workgroup ||
+               (withinWave && !reduce.getClusterSize());
+      })
+      .Case<loom::BallotOp, loom::FirstLaneOp>([&](auto) { return withinWave; })
       .Case([&](loom::LoadOp) { return allUniform(op->getOperands()); })
       .Case([&](loom::AssumeOp assume) { return allUniform(assume.getValues()); })
       .Case([&](scf::IfOp branch) {

@@ -11,6 +11,73 @@ using arith::CmpIPredicate;
 using loom::Combiner;
 using loom::QueryKind;
 
+/// Whether `op` is a branch on `workitem.id<x> == constant`.
+static bool picksOneWorkitem(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  auto test = branch ? branch.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!test || test.getPredicate() != CmpIPredicate::eq || !loom::integerValue(test.getRhs()))
+    return false;
+  Operation *source = test.getLhs().getDefiningOp();
+  while (isa_and_present<arith::TruncIOp, loom::AssumeOp>(source))
+    source = source->getOperand(0).getDefiningOp();
+  auto id = dyn_cast_if_present<loom::QueryOp>(source);
+  return id && id.getKind() == QueryKind::WorkitemId && id.getAxis() == 0;
+}
+
+/// Whether all that is computed from `op`'s result ends up in such branches.
+static bool isOnlyForOneWorkitem(Operation *op) {
+  constexpr size_t maxFollowed = 32;
+  llvm::SetVector<Operation *> derived;
+  derived.insert(op);
+  for (size_t next = 0; next < derived.size(); ++next)
+    for (Operation *user : derived[next]->getUsers()) {
+      Operation *beside = op->getBlock()->findAncestorOpInBlock(*user);
+      if (picksOneWorkitem(beside) && beside != user)
+        continue;
+      if (!isMemoryEffectFree(user) || user->getNumResults() == 0 || derived.size() > maxFollowed)
+        return false;
+      derived.insert(user);
+    }
+  return true;
+}
+
+/// Makes one reduction of a vector from neighbouring ones of scalars, to share a barrier.
+static void mergeReductions(Block *block) {
+  constexpr size_t maxMerged = 4;
+  SmallVector<loom::ReduceOp, maxMerged> group;
+  auto merge = [&] {
+    if (group.size() > 1) {
+      Emitter b(group.back());
+      auto values =
+          llvm::map_to_vector(group, [](loom::ReduceOp op) -> Value { return op.getValue(); });
+      Value packed =
+          b.fromLanes(VectorType::get(int64_t(group.size()), values[0].getType()), values);
+      Value totals =
+          b.make<loom::ReduceOp>(packed, group[0].getKind(), loom::Scope::Workgroup, IntegerAttr());
+      for (auto [op, total] : llvm::zip(group, b.lanes(totals)))
+        replaceOp(op, total);
+    }
+    group.clear();
+  };
+  for (Operation &op : *block) {
+    auto reduce = dyn_cast<loom::ReduceOp>(op);
+    bool isMergeable =
+        reduce && reduce.getScope() == loom::Scope::Workgroup && !isa<VectorType>(reduce.getType());
+    bool usesGroup = llvm::any_of(op.getOperands(), [&](Value operand) {
+      return llvm::is_contained(group, operand.getDefiningOp<loom::ReduceOp>());
+    });
+    bool fitsGroup =
+        isMergeable ? group.empty() ||
+                          (group.size() < maxMerged && reduce.getKind() == group[0].getKind() &&
+                           reduce.getType() == group[0].getType())
+                    : op.getNumRegions() == 0 && op.getNumResults() != 0 && isMemoryEffectFree(&op);
+    if (usesGroup || !fitsGroup)
+      merge();
+    if (isMergeable)
+      group.push_back(reduce);
+  }
+}
+
 namespace {
 class CollectiveLowering {
 public:
@@ -69,7 +136,7 @@ private:
                             .Default(false);
   }
 
-  Value query(QueryKind kind) { return b.make<loom::QueryOp>(kind); }
+  Value query(QueryKind kind, unsigned axis = 0) { return b.make<loom::QueryOp>(kind, axis); }
 
   Value lower(loom::FirstLaneOp op) { return wave.fromFirstLane(op.getValue()); }
 
@@ -151,20 +218,26 @@ private:
     if (!area)
       area = b.make<loom::AllocaOp>(loom::MemorySpace::Workgroup,
                                     b.i64(exchanges.slotBytes * waves), 16);
-    // All lanes store the same value, which costs less than choosing one of them.
-    b.make<loom::StoreOp>(getElementTypeOrSelf(total).isInteger(1) ? b.resize(total, 8) : total,
-                          slot(area, query(QueryKind::SubgroupId), total.getType()), Value(), 1);
-    barrier();
-    Value result = read(area);
-    bool repeats = op->getParentOfType<LoopLikeOpInterface>() != nullptr;
-    if (repeats && exchanges.lowered == exchanges.total && exchanges.total % 2 == 1)
+    // An odd number of turns would end one iteration and start the next in the same area.
+    if (exchanges.lowered == 1 && exchanges.total % 2 == 1 &&
+        op->getParentOfType<LoopLikeOpInterface>())
       barrier();
-    return result;
+    // All lanes store the same value, which costs less than choosing one of them.
+    Value flat = flatWorkitemId(b, kernel,
+                                [&](unsigned axis) { return query(QueryKind::WorkitemId, axis); });
+    b.make<loom::StoreOp>(
+        getElementTypeOrSelf(total).isInteger(1) ? b.resize(total, 8) : total,
+        slot(area, b.shiftRight(flat, llvm::Log2_32(wave.waveSize)), total.getType()), Value(), 1);
+    barrier();
+    return read(area);
   }
 
-  Value combineSlots(Value area, Combiner kind, Type type) {
-    // A few slots come in one wide load. With many, each lane takes one and the wave combines.
-    if (waves <= 4 || items % wave.waveSize != 0) {
+  Value combineSlots(Value area, loom::ReduceOp op) {
+    Combiner kind = op.getKind();
+    Type type = op.getType();
+    // With many slots, each lane takes one and the wave combines them. That is not worth it for a
+    // few, which come in one wide load, nor if LLVM can leave the reading to a single wave.
+    if (waves <= 4 || items % wave.waveSize != 0 || isOnlyForOneWorkitem(op)) {
       Value total = load(area, type);
       for (int64_t number : llvm::seq<int64_t>(1, waves))
         total = b.combine(kind, total, load(slot(area, b.i64(number), type), type));
@@ -190,8 +263,7 @@ private:
     Value total = reduceWave(op, *width);
     if (!spansWaves(op))
       return total;
-    return exchange(op, total,
-                    [&](Value area) { return combineSlots(area, op.getKind(), op.getType()); });
+    return exchange(op, total, [&](Value area) { return combineSlots(area, op); });
   }
 
   Value lower(loom::ScanOp op) {
@@ -226,6 +298,8 @@ private:
 
 struct LowerCollectivesPass : KernelPass<impl::LowerCollectivesBase<LowerCollectivesPass>> {
   LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    if (kernel.getSubgroupCount() > 1)
+      kernel.getDevice().walk(mergeReductions);
     return CollectiveLowering(kernel, chip).run();
   }
 };

@@ -45,6 +45,14 @@ inline Value amdgcn(Emitter &b, const Twine &name, Type result, ValueRange argum
 
 inline Value truthValue(Emitter &b, bool truth) { return b.integer(b.getI1Type(), truth); }
 
+/// The work-item's number in its workgroup, from its `id` along each axis. Waves follow it.
+inline Value flatWorkitemId(Emitter &b, loom::KernelOp kernel, function_ref<Value(unsigned)> id) {
+  Value flat = id(2);
+  for (unsigned axis : {1, 0})
+    flat = b.add(b.mul(flat, (*kernel.getWorkgroupSize())[axis]), id(axis));
+  return flat;
+}
+
 /// The ops of a kernel's body that are one of `Ops`, in program order.
 template <typename... Ops> SmallVector<Operation *> collect(loom::KernelOp kernel) {
   SmallVector<Operation *> ops;

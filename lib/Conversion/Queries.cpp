@@ -43,20 +43,17 @@ private:
     case QueryKind::WorkgroupCount:
       return b.make<arith::DivUIOp>(gridItems(axis), ask(QueryKind::WorkgroupSize, axis));
     case QueryKind::LaneId:
-      return b.mask(flatWorkitemId(), waveSize - 1);
+      return b.mask(flatId(), waveSize - 1);
     default:
       // Telling LLVM that it is uniform moves what depends on it to the scalar unit.
-      return b.shiftRight(amdgcn(b, "readfirstlane", b.getI32Type(), flatWorkitemId()),
+      return b.shiftRight(amdgcn(b, "readfirstlane", b.getI32Type(), flatId()),
                           llvm::Log2_32(waveSize));
     }
   }
 
-  Value flatWorkitemId() {
-    Value flat = b.i32(0);
-    for (unsigned axis : {2, 1, 0})
-      flat =
-          b.add(b.mul(flat, (*kernel.getWorkgroupSize())[axis]), ask(QueryKind::WorkitemId, axis));
-    return flat;
+  Value flatId() {
+    return flatWorkitemId(b, kernel,
+                          [&](unsigned axis) { return ask(QueryKind::WorkitemId, axis); });
   }
 
   Value gridItems(unsigned axis) {

@@ -165,10 +165,11 @@ private:
 
   LogicalResult lower() {
     StageTimer timer("lower");
-    if (failed(runPasses(*program, createLowerMatrices(), createLowerCollectives(),
-                         createLowerViews(), createFormAddresses(), createNarrowIntegers(),
-                         createLowerNumerics(), createLowerQueries(), createLowerMemory(),
-                         createLowerToLLVM())) ||
+    if (failed(runPasses(*program, createWidenReductions(), createShapeLoops(), createSpecialize(),
+                         createSimplifyArithmetic(), createLowerMatrices(),
+                         createLowerCollectives(), createLowerViews(), createFormAddresses(),
+                         createNarrowIntegers(), createLowerNumerics(), createLowerQueries(),
+                         createLowerMemory(), createLowerToLLVM())) ||
         failed(verify(*program)))
       return failure();
     module = translateToLLVM(*program, llvmContext);

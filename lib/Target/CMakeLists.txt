@@ -10,7 +10,7 @@ configure_file(StaticLinkStubs.cpp.in StaticLinkStubs.cpp @ONLY)
 
 hrx_add_library(hrxTarget
   SOURCES
-    Chip.cpp CodeGen.cpp DeviceMaths.cpp KernelUsage.cpp Linker.cpp
+    AddressModes.cpp Chip.cpp CodeGen.cpp DeviceMaths.cpp KernelUsage.cpp Linker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/StaticLinkStubs.cpp
   LINK lldELF lldCommon LLVMObjCopy hrxStaticLLVM Threads::Threads)
 set_source_files_properties(DeviceMaths.cpp PROPERTIES

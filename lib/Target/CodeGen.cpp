@@ -1,11 +1,14 @@
 #include "hrx/Target/CodeGen.h"
 
+#include "AddressModes.h"
+
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -78,9 +81,7 @@ Error CodeGenerator::optimize(Module &module) {
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PipelineTuningOptions tuning;
-  tuning.SLPVectorization = true;
-  PassBuilder builder(machine.get(), tuning);
+  PassBuilder builder(machine.get());
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -91,11 +92,28 @@ Error CodeGenerator::optimize(Module &module) {
   });
 }
 
+namespace {
+/// LLVM's pipeline, with two changes. Its options cannot make them: lld resets those.
+class BackEndPasses : public legacy::PassManager {
+public:
+  void add(Pass *pass) override {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    StringRef name = info ? info->getPassArgument() : "";
+    // It trades one 32-bit offset for a 64-bit pointer in each lane and for each buffer.
+    if (name == "loop-reduce")
+      return delete pass;
+    if (name == "amdgpu-late-codegenprepare")
+      PassManager::add(createAddressModesPass());
+    PassManager::add(pass);
+  }
+};
+} // namespace
+
 Expected<std::string> CodeGenerator::emit(Module &module, Format format) {
   SmallString<0> bytes;
   Error error = catchingDiagnostics(module.getContext(), [&] {
     raw_svector_ostream stream(bytes);
-    legacy::PassManager passes;
+    BackEndPasses passes;
     passes.add(new TargetLibraryInfoWrapperPass(machine->getTargetTriple()));
     machine->addPassesToEmitFile(passes, stream, nullptr,
                                  format == Format::Object ? CodeGenFileType::ObjectFile

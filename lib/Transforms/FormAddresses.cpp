@@ -7,6 +7,8 @@
 #include "hrx/Dialect/Emitter.h"
 #include "hrx/Transforms/Passes.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 namespace hrx {
 #define GEN_PASS_DEF_FORMADDRESSES
 #include "hrx/Transforms.h.inc"
@@ -28,7 +30,8 @@ public:
   void run() {
     body.walk([&](Operation *op) {
       if (OpOperand *address = accessedAddress(op)) {
-        raiseAlignment(op, address->get());
+        TypeSwitch<Operation *>(op).Case<loom::LoadOp, loom::StoreOp>(
+            [&](auto access) { settleAlignment(access); });
         address->set(reform(op, address->get()));
       }
     });
@@ -36,13 +39,13 @@ public:
   }
 
 private:
-  void raiseAlignment(Operation *op, Value address) {
+  /// Real kernels lay views of words at any byte of a buffer, and a scalar load would ignore the
+  /// low bits of such an address. So only the buffer itself is taken to suit its elements.
+  template <typename Op> void settleAlignment(Op access) {
     constexpr uint64_t widestAccess = 16;
-    uint64_t known = llvm::MinAlign(facts.of(address).divisor, widestAccess);
-    if (auto load = dyn_cast<loom::LoadOp>(op))
-      load.setAlignment(std::max(load.getAlignment(), known));
-    else if (auto store = dyn_cast<loom::StoreOp>(op))
-      store.setAlignment(std::max(store.getAlignment(), known));
+    Fact fact = facts.of(access.getAddress());
+    access.setAlignment(std::max(llvm::MinAlign(fact.divisor, widestAccess),
+                                 llvm::MinAlign(fact.offsetDivisor, access.getAlignment())));
   }
 
   Fact rangeOfRest(Value value, int64_t constant) const {

@@ -30,6 +30,25 @@ static CmpIPredicate toUnsigned(CmpIPredicate predicate) {
   return CmpIPredicate(unsigned(predicate) + (isSigned ? signedToUnsigned : 0));
 }
 
+/// 2^32 / divisor, rounded up.
+static int64_t reciprocal(int64_t divisor) { return llvm::divideCeil(int64_t(1) << 32, divisor); }
+
+/// Whether the error of that rounding stays below one for every dividend. LLVM, which knows less of
+/// the range, needs a shift as well, or goes to 16-bit arithmetic and back.
+static bool hasExactReciprocal(const Fact &dividend, const Fact &divisor) {
+  if (!dividend.fitsUnsigned32() || !divisor.constant() || !divisor.within(3, INT32_MAX) ||
+      divisor.powerOfTwo)
+    return false;
+  int64_t excess = reciprocal(divisor.min) * divisor.min - (int64_t(1) << 32);
+  return dividend.max * excess < int64_t(1) << 32;
+}
+
+static Value divideByReciprocal(Emitter &b, Value dividend, int64_t divisor, bool givesRemainder) {
+  Value quotient =
+      b.resize(b.shiftRight(b.mul(b.resize(dividend, 64), reciprocal(divisor)), 32), 32);
+  return givesRemainder ? b.add(b.mul(quotient, -divisor), dividend) : quotient;
+}
+
 namespace {
 class Narrower {
 public:
@@ -153,8 +172,12 @@ private:
         .Case([&](arith::ShLIOp shift) { return x[1].within(0, 31) ? flagged(shift) : Value(); })
         .Case<arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::SelectOp>(
             [&](auto) { return same(true); })
-        .Case<arith::DivUIOp, arith::RemUIOp, arith::MinUIOp, arith::MaxUIOp>(
-            [&](auto) { return same(allUnsigned(x)); })
+        .Case<arith::DivUIOp, arith::RemUIOp>([&](auto) {
+          if (!hasExactReciprocal(x[0], x[1]))
+            return same(allUnsigned(x));
+          return divideByReciprocal(b, lows()[0], x[1].min, isa<arith::RemUIOp>(op));
+        })
+        .Case<arith::MinUIOp, arith::MaxUIOp>([&](auto) { return same(allUnsigned(x)); })
         .Case<arith::DivSIOp, arith::RemSIOp, arith::MinSIOp, arith::MaxSIOp>(
             [&](auto) { return same(allSigned(x) && x[0].min > INT32_MIN); })
         .Case([&](arith::ShRUIOp) { return same(x[0].fitsUnsigned32() && x[1].within(0, 31)); })

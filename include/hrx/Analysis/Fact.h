@@ -14,6 +14,8 @@ struct Fact {
   bool powerOfTwo = false;
   bool notNan = false;
   bool notInf = false;
+  /// For a buffer, divides its distance from the argument or allocation that it lies in.
+  uint64_t offsetDivisor = 1;
 
   static Fact exactly(int64_t value);
   /// Nothing but the limits of `type`.

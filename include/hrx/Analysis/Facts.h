@@ -43,6 +43,19 @@ public:
   /// The least and the most times that a loop over these bounds runs; `step` is positive.
   Fact tripCount(Value lower, Value upper, int64_t step) const;
 
+  /// An index as a constant plus multiples of other values.
+  struct Sum {
+    struct Term {
+      Value value;
+      int64_t scale;
+      /// Of `value`, with what the promises between it and the sum add.
+      Fact fact;
+    };
+    SmallVector<Term, 4> terms;
+    int64_t constant = 0;
+  };
+  Sum asSum(Value value) const;
+
 private:
   /// lower + gap <= upper
   struct Order {

@@ -1,4 +1,4 @@
-// Which values are the same in every lane of a wave, and which ops all its lanes reach.
+// Which values are the same throughout a wave or a workgroup, and which ops whole waves reach.
 #pragma once
 
 #include "hrx/Dialect/Loom.h"
@@ -8,7 +8,7 @@ namespace hrx {
 /// Errs towards divergence, as it does for every value made after the analysis ran.
 class Uniformity {
 public:
-  explicit Uniformity(loom::KernelOp kernel);
+  explicit Uniformity(loom::KernelOp kernel, loom::Scope scope = loom::Scope::Subgroup);
 
   bool isUniform(Value value) const { return uniform.contains(value); }
   /// Whether every lane of a wave is active wherever one of them runs `op`.
@@ -20,6 +20,8 @@ private:
   bool allUniform(ValueRange values) const;
 
   mutable loom::KernelOp kernel;
+  /// False for the scope of a workgroup that has several waves.
+  bool withinWave;
   DenseSet<Value> uniform;
 };
 
