@@ -1,5 +1,5 @@
 hrx_add_mlir_library(hrxDriver
-  SOURCES Command.cpp Compile.cpp Describe.cpp DiagnosticPrinter.cpp Expand.cpp Listings.cpp
+  SOURCES Command.cpp Compile.cpp Describe.cpp DiagnosticPrinter.cpp Expand.cpp Listings.cpp Report.cpp
     SharedCode.cpp Targets.cpp Variants.cpp
     Batch.cpp BuildFiles.cpp CText.cpp Cache.cpp Header.cpp
   LINK hrxArtifact hrxConversion hrxHsa hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)

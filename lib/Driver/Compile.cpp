@@ -1,4 +1,5 @@
 // The pipeline, and how it runs once for each target and variant.
+#include "Report.h"
 #include "Stages.h"
 
 #include "hrx/Artifact/Selection.h"
@@ -46,6 +47,7 @@ struct Outcome {
   Manifest manifest{HRX_VERSION, LLVM_VERSION_STRING};
   /// Among variants, the isolated code of each of the manifest's kernels.
   std::vector<std::string> code;
+  std::vector<KernelReport> reports;
 };
 
 /// Compiles one variant for one target. It shares nothing, so a target's code cannot depend on
@@ -115,14 +117,24 @@ public:
                      .moveInto(outcome.output));
   }
 
-  LogicalResult link() {
+  LogicalResult link(const Chip &chip) {
     StageTimer timer("link");
     llvm::StringMap<KernelUsage> usage;
     if (failed(check(readKernelUsage(outcome.output).moveInto(usage))))
       return failure();
-    for (KernelEntry &entry : outcome.manifest.kernels)
-      if (failed(check(completeEntry(entry, usage[entry.symbol]))))
+    bool fitsBudget = true;
+    for (KernelEntry &entry : outcome.manifest.kernels) {
+      const KernelUsage &own = usage[entry.symbol];
+      if (failed(check(completeEntry(entry, own))))
         return failure();
+      fitsBudget &= succeeded(
+          checkBudget(job.budget, entry, own,
+                      kernelLocations.try_emplace(entry.name, firstKernel).first->second));
+      if (job.report != ReportFormat::None)
+        outcome.reports.push_back(measureKernel(entry, own, chip));
+    }
+    if (!fitsBudget)
+      return failure();
     return check(
         linkCodeObject(outcome.output, manifestSectionName, writeManifest(outcome.manifest))
             .moveInto(outcome.output));
@@ -157,6 +169,7 @@ private:
         return failure();
       entry->target = target.name();
       entry->variant = key;
+      kernelLocations[entry->name] = kernel.getLoc();
       outcome.manifest.kernels.push_back(std::move(*entry));
     }
     firstKernel = (*program->getOps<loom::KernelOp>().begin()).getLoc();
@@ -172,6 +185,8 @@ private:
                          createLowerMemory(), createLowerToLLVM())) ||
         failed(verify(*program)))
       return failure();
+    if (job.lineTables)
+      addLineTables(*program);
     module = translateToLLVM(*program, llvmContext);
     return success(module != nullptr);
   }
@@ -190,6 +205,7 @@ private:
   DiagnosticPrinter printer;
   OwningOpRef<ModuleOp> program;
   LocationAttr firstKernel;
+  llvm::StringMap<LocationAttr> kernelLocations;
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> module;
   std::optional<CodeGenerator> generator;
@@ -223,8 +239,8 @@ public:
       return failure();
     // lld resets LLVM's global options, so it runs once no compile does.
     if (job.emit == Emit::Hsaco)
-      for (std::unique_ptr<Pipeline> &leader : leaders)
-        if (failed(leader->link()))
+      for (auto [leader, target] : llvm::zip(leaders, targets))
+        if (failed(leader->link(*target.chip)))
           return failure();
     package(result);
     return success();
@@ -300,10 +316,12 @@ private:
   void package(Compilation &result) const {
     std::vector<BundleSlice> slices;
     Manifest manifest = Outcome().manifest;
+    std::vector<KernelReport> reports;
     for (auto [number, target] : llvm::enumerate(targets)) {
       const Outcome &outcome = outcomes[number * variants.size()];
       slices.push_back({target.name(), outcome.output});
       llvm::append_range(manifest.kernels, outcome.manifest.kernels);
+      llvm::append_range(reports, outcome.reports);
     }
     if (job.emit == Emit::Hsaco && slices.size() > 1)
       result.output = writeBundle(slices);
@@ -316,6 +334,7 @@ private:
         llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(result.output)),
                     /*LowerCase=*/true);
     result.manifest = writeManifest(manifest);
+    result.report = formatReport(reports, job.report);
   }
 
   std::string describe(size_t number) const {

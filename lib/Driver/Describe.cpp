@@ -89,7 +89,8 @@ llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {
     return llvm::createStringError("the arguments of '" + entry.name +
                                    "' are not where the ABI puts them");
   entry.kernargSize = usage.kernargBytes;
-  entry.resources = {usage.vgprs, usage.sgprs, usage.ldsBytes, usage.scratchBytes, usage.codeBytes};
+  entry.resources = {usage.vgprs, usage.sgprs, usage.ldsBytes, usage.scratchBytes,
+                     uint32_t(usage.code.size())};
   return llvm::Error::success();
 }
 

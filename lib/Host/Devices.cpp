@@ -31,6 +31,8 @@ Result<SimulatorControls> SimulatorControls::load() {
   if (library && resolve(controls.setChip, "hrx_sim_set_chip") &&
       resolve(controls.getStatistics, "hrx_sim_get_statistics") &&
       resolve(controls.resetStatistics, "hrx_sim_reset_statistics") &&
+      resolve(controls.setProfiling, "hrx_sim_set_profiling") &&
+      resolve(controls.visitProfile, "hrx_sim_visit_profile") &&
       resolve(controls.lastFault, "hrx_sim_last_fault"))
     return controls;
   return Failure{std::string("cannot load the simulator: ") + dlerror()};

@@ -1,4 +1,5 @@
 #include "hrx/Host/Run.h"
+#include "Profile.h"
 #include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Join.h"
 #include "hrx/Artifact/Outputs.h"
@@ -146,8 +147,10 @@ void KernelRun::timeRepeats(std::ostream &notes) const {
 }
 
 Status KernelRun::run(std::ostream &out, std::ostream &notes) {
-  if (chosen.simulator)
+  if (chosen.simulator) {
     chosen.simulator->resetStatistics();
+    chosen.simulator->setProfiling(request.profile);
+  }
   kernel.dispatch(arguments, workload);
   chosen.device.wait();
 
@@ -162,6 +165,8 @@ Status KernelRun::run(std::ostream &out, std::ostream &notes) {
     out << name << ": " << describeShapeAndType(array) << '\n';
     printElements(out, array);
   }
+  if (request.profile)
+    printProfile(*chosen.simulator, out, notes);
   if (!out.flush())
     return Failure{"cannot write to standard output"};
   if (request.repeat != 0)
@@ -195,7 +200,7 @@ Status runKernel(const RunRequest &request, std::ostream &out, std::ostream &not
 
   Result<ChosenDevice> chosen = openDevice(request.device, targets, notes);
   HRX_TRY(chosen);
-  if (!request.statisticsPath.empty() && !chosen->simulator)
+  if ((request.profile || !request.statisticsPath.empty()) && !chosen->simulator)
     return Failure{"only the simulator counts instructions; add --device sim"};
   return runOn(*chosen, *file, request, out, notes);
 }

@@ -10,8 +10,9 @@ configure_file(StaticLinkStubs.cpp.in StaticLinkStubs.cpp @ONLY)
 
 hrx_add_library(hrxTarget
   SOURCES
-    AddressModes.cpp Chip.cpp CodeGen.cpp DeviceMaths.cpp KernelUsage.cpp Linker.cpp
+    AddressModes.cpp Chip.cpp CodeGen.cpp DeviceMaths.cpp InstructionMix.cpp KernelUsage.cpp
+    Linker.cpp Occupancy.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/StaticLinkStubs.cpp
-  LINK lldELF lldCommon LLVMObjCopy hrxStaticLLVM Threads::Threads)
+  LINK lldELF lldCommon LLVMAMDGPUDisassembler LLVMObjCopy hrxStaticLLVM Threads::Threads)
 set_source_files_properties(DeviceMaths.cpp PROPERTIES
   COMPILE_DEFINITIONS HRX_OCML_BITCODE="${HRX_OCML_BITCODE}" OBJECT_DEPENDS ${HRX_OCML_BITCODE})

@@ -5,9 +5,19 @@
 
 namespace hrx {
 
+static constexpr Simd rdnaSimd{
+    .maxWaves = 16, .vgprs = 1024, .vgprBlock = 16, .sgprs = 0, .sharedLdsBytes = 128 << 10};
+
+static constexpr Simd cdnaSimd(unsigned ldsBytes = 64 << 10) {
+  return {.maxWaves = 8, .vgprs = 512, .vgprBlock = 8, .sgprs = 800, .sharedLdsBytes = ldsBytes};
+}
+
+static constexpr bool large = true;
+
 static constexpr Family rdna2{.name = "gfx10-3-generic",
                               .architecture = "RDNA2",
                               .defaultWaveSize = 32,
+                              .simd = rdnaSimd,
                               .isaVersion = 10300,
                               .hasRowPermutes = true,
                               .hasF16Dot = true};
@@ -15,6 +25,7 @@ static constexpr Family rdna2{.name = "gfx10-3-generic",
 static constexpr Family rdna3{.name = "gfx11-generic",
                               .architecture = "RDNA3",
                               .defaultWaveSize = 32,
+                              .simd = rdnaSimd,
                               .isaVersion = 11000,
                               .matrixUnits = Wmma11,
                               .hasRowPermutes = true,
@@ -26,6 +37,7 @@ static constexpr Family rdna3{.name = "gfx11-generic",
 static constexpr Family rdna4{.name = "gfx12-generic",
                               .architecture = "RDNA4",
                               .defaultWaveSize = 32,
+                              .simd = rdnaSimd,
                               .isaVersion = 12000,
                               .matrixUnits = Wmma12,
                               .hasRowPermutes = true,
@@ -39,6 +51,7 @@ static constexpr Family rdna4{.name = "gfx12-generic",
 static constexpr Family cdna2{.name = "",
                               .architecture = "CDNA2",
                               .defaultWaveSize = 64,
+                              .simd = cdnaSimd(),
                               .isaVersion = 9010,
                               .matrixUnits = Mfma | MfmaBytesK16,
                               .bpermuteSpansWave64 = true};
@@ -47,6 +60,7 @@ static constexpr Family cdna2{.name = "",
 static constexpr Family cdna3And4{.name = "gfx9-4-generic",
                                   .architecture = "CDNA3+4",
                                   .defaultWaveSize = 64,
+                                  .simd = cdnaSimd(),
                                   .isaVersion = 9402,
                                   .matrixUnits = Mfma | MfmaBytesK32,
                                   .bpermuteSpansWave64 = true,
@@ -55,6 +69,7 @@ static constexpr Family cdna3And4{.name = "gfx9-4-generic",
 static constexpr Family cdna3{.name = cdna3And4.name,
                               .architecture = "CDNA3",
                               .defaultWaveSize = 64,
+                              .simd = cdnaSimd(),
                               .isaVersion = 9402,
                               .matrixUnits = Mfma | MfmaBytesK32 | MfmaFnuz,
                               .bpermuteSpansWave64 = true,
@@ -63,6 +78,7 @@ static constexpr Family cdna3{.name = cdna3And4.name,
 static constexpr Family cdna4{.name = cdna3And4.name,
                               .architecture = "CDNA4",
                               .defaultWaveSize = 64,
+                              .simd = cdnaSimd(160 << 10),
                               .ldsBytes = 160 << 10,
                               .isaVersion = 9500,
                               .matrixUnits = Mfma | MfmaBytesK32 | MfmaDeep,
@@ -76,10 +92,10 @@ static constexpr Chip chips[] = {
     {"gfx1030", rdna2}, {"gfx1031", rdna2}, {"gfx1032", rdna2}, {"gfx1033", rdna2},
     {"gfx1034", rdna2}, {"gfx1035", rdna2}, {"gfx1036", rdna2},
     {"gfx11-generic", rdna3},
-    {"gfx1100", rdna3}, {"gfx1101", rdna3}, {"gfx1102", rdna3}, {"gfx1103", rdna3},
-    {"gfx1150", rdna3}, {"gfx1151", rdna3}, {"gfx1152", rdna3}, {"gfx1153", rdna3},
-    {"gfx12-generic", rdna4},
-    {"gfx1200", rdna4}, {"gfx1201", rdna4},
+    {"gfx1100", rdna3, large}, {"gfx1101", rdna3, large}, {"gfx1102", rdna3}, {"gfx1103", rdna3},
+    {"gfx1150", rdna3}, {"gfx1151", rdna3, large}, {"gfx1152", rdna3}, {"gfx1153", rdna3},
+    {"gfx12-generic", rdna4, large},
+    {"gfx1200", rdna4, large}, {"gfx1201", rdna4, large},
     {"gfx90a", cdna2},
     {"gfx9-4-generic", cdna3And4},
     {"gfx942", cdna3}, {"gfx950", cdna4},

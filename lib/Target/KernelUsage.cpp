@@ -14,6 +14,8 @@ static KernelUsage readKernel(msgpack::MapDocNode &kernel) {
                     .sgprs = number(kernel[".sgpr_count"]),
                     .ldsBytes = number(kernel[".group_segment_fixed_size"]),
                     .scratchBytes = number(kernel[".private_segment_fixed_size"]),
+                    .spilledVgprs = number(kernel[".vgpr_spill_count"]),
+                    .spilledSgprs = number(kernel[".sgpr_spill_count"]),
                     .kernargBytes = number(kernel[".kernarg_segment_size"])};
   for (msgpack::DocNode &argument : kernel[".args"].getArray(/*Convert=*/true))
     usage.arguments.emplace_back(number(argument.getMap()[".offset"]),
@@ -43,7 +45,8 @@ Expected<StringMap<KernelUsage>> readKernelUsage(StringRef object) {
   }
   for (object::ELFSymbolRef symbol : file->symbols())
     if (auto kernel = kernels.find(cantFail(symbol.getName())); kernel != kernels.end())
-      kernel->second.codeBytes = symbol.getSize();
+      kernel->second.code = cantFail(cantFail(symbol.getSection())->getContents())
+                                .substr(cantFail(symbol.getValue()), symbol.getSize());
   return kernels;
 }
 

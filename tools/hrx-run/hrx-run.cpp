@@ -61,6 +61,7 @@ static void addOptions(CLI::App &app, RunRequest &request) {
   app.add_option("--stats", request.statisticsPath,
                  "Write the simulator's instruction counts as JSON")
       ->type_name("PATH");
+  app.add_flag("--profile", request.profile, "Print the simulator's counts for each source line");
   app.add_option("--repeat", request.repeat, "Time this many further runs")->type_name("N");
   app.set_version_flag("--version", "hrx-run " HRX_VERSION);
 }

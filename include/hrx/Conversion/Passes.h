@@ -19,6 +19,9 @@ namespace hrx {
 /// On a retargeted kernel, the chip that its source names.
 inline constexpr StringLiteral writtenForAttrName = "loom.written_for";
 
+/// Has a lowered module carry its source lines into the code object.
+void addLineTables(ModuleOp module);
+
 /// Null after an error.
 std::unique_ptr<llvm::Module> translateToLLVM(ModuleOp module, llvm::LLVMContext &context);
 

@@ -8,12 +8,21 @@
 namespace hrx {
 
 struct SourceFile {
-  /// For messages only: it does not change the output.
+  /// For messages and line tables.
   std::string name;
   std::string text;
 };
 
 enum class Emit : uint8_t { Hsaco, Asm, Llvm, Mlir, Loom };
+
+enum class ReportFormat : uint8_t { None, Table, Json };
+
+/// The most that any kernel may use.
+struct Budget {
+  uint32_t vgprs = UINT32_MAX;
+  uint32_t ldsBytes = UINT32_MAX;
+  uint32_t scratchBytes = UINT32_MAX;
+};
 
 /// Bindings that override the job's own, for one build of its kernels among several.
 struct Variant {
@@ -45,6 +54,10 @@ struct Job {
   /// Whether a kernel that its source pins to another chip is compiled all the same.
   bool retarget = false;
   std::vector<Variant> variants;
+  bool lineTables = false;
+  /// These two are only for `Emit::Hsaco`.
+  ReportFormat report = ReportFormat::None;
+  Budget budget;
 };
 
 struct Compilation {
@@ -54,6 +67,7 @@ struct Compilation {
   std::string output;
   /// JSON; only for `Emit::Hsaco`.
   std::string manifest;
+  std::string report;
 };
 
 /// Targets and variants share `threads` threads, which do not change the result; 0 is one a core.

@@ -28,6 +28,8 @@ struct SimulatorControls {
   decltype(&hrx_sim_get_statistics) getStatistics;
   decltype(&hrx_sim_reset_statistics) resetStatistics;
   decltype(&hrx_sim_last_fault) lastFault;
+  decltype(&hrx_sim_set_profiling) setProfiling;
+  decltype(&hrx_sim_visit_profile) visitProfile;
 };
 
 struct ChosenDevice {

@@ -21,6 +21,7 @@ struct RunRequest {
   std::vector<std::pair<std::string, std::string>> saves;
   std::vector<std::string> prints;
   std::string statisticsPath;
+  bool profile = false;
   /// Timed runs after the first.
   uint32_t repeat = 0;
 };

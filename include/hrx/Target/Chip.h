@@ -21,12 +21,25 @@ enum MatrixUnit : uint8_t {
   MfmaDeep = 1 << 6,
 };
 
+/// What the waves on one SIMD compete for.
+struct Simd {
+  unsigned maxWaves;
+  /// For waves of the default size: the registers in all, and in each block that a wave is given.
+  unsigned vgprs;
+  unsigned vgprBlock;
+  /// 0 where each wave has its own.
+  unsigned sgprs;
+  /// Among four SIMDs.
+  unsigned sharedLdsBytes;
+};
+
 /// What all the chips of one family share.
 struct Family {
   /// The generic target whose code runs on every member; empty if there is none.
   llvm::StringLiteral name;
   llvm::StringLiteral architecture;
   unsigned defaultWaveSize;
+  Simd simd;
   /// For one workgroup.
   unsigned ldsBytes = 64 << 10;
   /// As the device maths library numbers the oldest member.
@@ -48,6 +61,8 @@ struct Family {
 struct Chip {
   llvm::StringLiteral name;
   const Family &family;
+  /// Half as many VGPRs again as the family has.
+  bool hasLargeRegisterFile = false;
 
   /// Null if there is no such chip or generic target.
   static const Chip *named(llvm::StringRef name);

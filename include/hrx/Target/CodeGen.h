@@ -41,7 +41,10 @@ struct KernelUsage {
   uint32_t sgprs = 0;
   uint32_t ldsBytes = 0;
   uint32_t scratchBytes = 0;
-  uint32_t codeBytes = 0;
+  uint32_t spilledVgprs = 0;
+  uint32_t spilledSgprs = 0;
+  /// Part of the object file.
+  llvm::StringRef code;
   uint32_t kernargBytes = 0;
   /// The offset and the size of each argument.
   std::vector<std::pair<uint32_t, uint32_t>> arguments;
@@ -49,6 +52,23 @@ struct KernelUsage {
 
 /// By kernel symbol, from the metadata note of an object file.
 llvm::Expected<llvm::StringMap<KernelUsage>> readKernelUsage(llvm::StringRef object);
+
+struct Occupancy {
+  unsigned waves;
+  unsigned maxWaves;
+  /// `none`, `vgprs`, `sgprs`, `lds` or `workgroup_size`.
+  llvm::StringRef limitedBy;
+};
+
+Occupancy estimateOccupancy(const Chip &chip, const KernelUsage &usage, unsigned waveSize,
+                            unsigned workgroupItems);
+
+/// In the kinds that the simulator counts.
+struct InstructionMix {
+  unsigned valu = 0, salu = 0, vmem = 0, smem = 0, lds = 0, wait = 0;
+};
+
+InstructionMix countInstructions(llvm::StringRef code, const Chip &chip, unsigned waveSize);
 
 /// Links an object file into a code object that also has a section which is not loaded.
 llvm::Expected<std::string> linkCodeObject(llvm::StringRef object, llvm::StringRef sectionName,

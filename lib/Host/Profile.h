@@ -1,0 +1,11 @@
+// `hrx-run --profile`.
+#pragma once
+
+#include "hrx/Host/Devices.h"
+
+namespace hrx::host {
+
+/// A table of what each source line cost in the dispatches since profiling began.
+void printProfile(const SimulatorControls &simulator, std::ostream &out, std::ostream &notes);
+
+} // namespace hrx::host
