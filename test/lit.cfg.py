@@ -17,6 +17,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 # Debian's own interpreter is the one that sees Debian's NumPy.
+config.substitutions.append(("%expect", "%python %root/test/Inputs/expect_diagnostics.py"))
 config.substitutions.append(("%python", "/usr/bin/python3"))
 config.substitutions.append(("%root", config.hrx_source_dir))
 config.substitutions.append(("%build", config.hrx_binary_dir))
