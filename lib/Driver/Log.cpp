@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <sys/resource.h>
+
 namespace hrx {
 
 static std::unique_ptr<spdlog::logger> verboseLog;
@@ -15,8 +17,9 @@ void enableVerboseLog() {
 
 StageTimer::~StageTimer() {
   std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-  if (verboseLog)
-    verboseLog->info("{:<12}{:9.2f} ms", stage, elapsed.count());
+  if (rusage usage; verboseLog && getrusage(RUSAGE_SELF, &usage) == 0)
+    verboseLog->info("{:<12}{:9.2f} ms {:7.1f} MiB", stage, elapsed.count(),
+                     double(usage.ru_maxrss) / 1024);
 }
 
 } // namespace hrx

@@ -8,7 +8,7 @@ namespace hrx {
 
 void enableVerboseLog();
 
-/// Logs how long a stage of the pipeline took, when it ends.
+/// Logs how long a stage of the pipeline took and the peak memory so far, when it ends.
 class StageTimer {
 public:
   explicit StageTimer(std::string_view stage) : stage(stage) {}
