@@ -174,7 +174,7 @@ static Status write(const Command &command, Compilation &compilation, std::ostre
   // Last, so that after a kill a build system finds it stale and runs the command again.
   outputs.push_back({command.outputPath, std::move(compilation.output)});
 
-  std::string printed;
+  std::string printed = compilation.report;
   std::error_code ignored;
   for (const OutputFile &output : outputs) {
     if (output.path == "-")

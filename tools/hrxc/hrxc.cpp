@@ -53,6 +53,28 @@ static void addOptions(CLI::App &app, Command &command) {
   app.set_version_flag("--version", "hrxc " HRX_VERSION);
 }
 
+static void addTuningOptions(CLI::App &app, Job &job) {
+  const std::string group = "For tuning";
+  auto chooseFormat = [&job](const std::string &format) {
+    job.report = format == "json" ? ReportFormat::Json : ReportFormat::Table;
+  };
+  app.add_flag("--report{table}", "Print each kernel's resources; --report=json for tools")
+      ->check(CLI::IsMember({"table", "json"}))
+      ->each(chooseFormat)
+      ->group(group);
+  app.add_option("--max-vgprs", job.budget.vgprs, "Fail if a kernel needs more")
+      ->type_name("N")
+      ->group(group);
+  app.add_option("--max-lds", job.budget.ldsBytes, "Fail if a kernel needs more")
+      ->type_name("BYTES")
+      ->group(group);
+  app.add_flag_callback(
+         "--no-scratch", [&job] { job.budget.scratchBytes = 0; },
+         "Fail if a kernel needs scratch memory")
+      ->group(group);
+  app.add_flag("-g", job.lineTables, "Add a line table, for hrx-run --profile")->group(group);
+}
+
 static constexpr const char *buildGroup = "For build systems";
 
 static void addBuildOptions(CLI::App &app, Command &command) {
@@ -94,6 +116,12 @@ static void complete(Command &command, std::set<std::string> &claimed) {
   bool isCode = command.job.emit == Emit::Hsaco;
   refuseIf(command.files.sources.empty(),
            "no input files; try 'hrxc kernel.loom -o kernel.hsaco' or --help");
+  bool reports = command.job.report != ReportFormat::None;
+  refuseIf(!isCode && (reports || command.job.budget != Budget()),
+           "--report and budgets need --emit hsaco");
+  refuseIf(reports && command.outputPath == "-", "--report needs standard output to itself");
+  if (reports && command.outputPath.empty())
+    command.outputPath = "/dev/null";
   refuseIf(command.outputPath.empty() && isCode, "no output file; name one with -o");
   if (command.outputPath.empty())
     command.outputPath = "-";
@@ -117,6 +145,7 @@ static BatchJob prepareJob(const std::string &title, const Arguments &arguments,
                            std::set<std::string> &claimed) try {
   CLI::App app;
   addOptions(app, command);
+  addTuningOptions(app, command.job);
   addBuildOptions(app, command);
   parse(app, arguments, command);
   if (std::ranges::count(command.files.sources, "-"))
@@ -154,6 +183,7 @@ int main(int argc, char **argv) try {
   CLI::App app("Compiles Loom kernels to AMD GPU code objects.", "hrxc");
   Command command;
   addOptions(app, command);
+  addTuningOptions(app, command.job);
   addBuildOptions(app, command);
   // Only here, so that the environment does not override a flag again in each job.
   app.get_option("--cache-dir")->envname("HRX_CACHE_DIR");

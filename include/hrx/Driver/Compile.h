@@ -22,6 +22,8 @@ struct Budget {
   uint32_t vgprs = UINT32_MAX;
   uint32_t ldsBytes = UINT32_MAX;
   uint32_t scratchBytes = UINT32_MAX;
+
+  bool operator==(const Budget &) const = default;
 };
 
 /// Bindings that override the job's own, for one build of its kernels among several.
