@@ -131,7 +131,9 @@ void RecordParser::function() {
 static bool needsWideSlot(Value argument) {
   return llvm::any_of(argument.getUsers(), [](Operation *user) {
     auto predicate = dyn_cast<loom::PredicateOp>(user);
-    return predicate && llvm::any_of(predicate.getValues(), [](Value bound) {
+    bool isInWhereClause =
+        predicate && llvm::any_of(predicate->getUsers(), llvm::IsaPred<loom::RequireOp>);
+    return isInWhereClause && llvm::any_of(predicate.getValues(), [](Value bound) {
              return !llvm::isInt<32>(loom::integerValue(bound).value_or(0));
            });
   });
