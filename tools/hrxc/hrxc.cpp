@@ -58,7 +58,8 @@ static void addTuningOptions(CLI::App &app, Job &job) {
   auto chooseFormat = [&job](const std::string &format) {
     job.report = format == "json" ? ReportFormat::Json : ReportFormat::Table;
   };
-  app.add_flag("--report{table}", "Print each kernel's resources; --report=json for tools")
+  app.add_flag("--report{table}")
+      ->description("Print each kernel's resources; --report=json for tools")
       ->check(CLI::IsMember({"table", "json"}))
       ->each(chooseFormat)
       ->group(group);
