@@ -46,7 +46,7 @@ static void writeJson(llvm::json::OStream &json, const KernelReport &kernel) {
 static void writeTable(raw_ostream &out, ArrayRef<KernelReport> kernels) {
   std::vector<std::vector<std::string>> rows{
       {"kernel", "target", "VGPRs", "SGPRs", "LDS", "scratch", "code", "waves/SIMD", "limited by"}};
-  for (StringRef kind : llvm::make_first_range(countsOf({})))
+  for (auto [kind, count] : countsOf({}))
     rows.front().emplace_back(kind);
   for (const KernelReport &kernel : kernels) {
     const KernelEntry &entry = kernel.entry;
