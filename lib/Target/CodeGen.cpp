@@ -4,6 +4,8 @@
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -59,6 +61,18 @@ static Error catchingDiagnostics(LLVMContext &context, function_ref<void()> work
   return message.empty() ? Error::success() : createStringError(StringRef(message).trim());
 }
 
+/// When LLVM 22 expands a gfx11 trap that ends its block, it skips the blocks that follow and
+/// leaves their pseudo-instructions in the code. A return after the trap avoids that path.
+static void returnAfterTraps(Module &module) {
+  if (Function *trap = Intrinsic::getDeclarationIfExists(&module, Intrinsic::trap))
+    for (User *call : trap->users())
+      if (auto *end = dyn_cast<UnreachableInst>(cast<Instruction>(call)->getNextNode());
+          end && end->getFunction()->getReturnType()->isVoidTy()) {
+        ReturnInst::Create(module.getContext(), end->getParent());
+        end->eraseFromParent();
+      }
+}
+
 Error CodeGenerator::optimize(Module &module) {
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
@@ -89,6 +103,7 @@ Error CodeGenerator::optimize(Module &module) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   return catchingDiagnostics(module.getContext(), [&] {
     builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
+    returnAfterTraps(module);
   });
 }
 
