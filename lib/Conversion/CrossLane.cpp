@@ -29,7 +29,10 @@ Value CrossLane::byWords(ValueRange values, function_ref<Value(ValueRange)> move
   if (isa<VectorType>(type))
     return b.mapLanes(type, values, [&](ValueRange lanes) { return byWords(lanes, move); });
   Type narrow = b.getIntegerType(laneBits);
-  Value moved = move(each([&](Value value) { return b.resize(b.reinterpret(value, narrow), 32); }));
+  // Not zeros above: LLVM shares one register with a zero half between code inside and outside
+  // whole-wave mode, and then runs the loads that feed it in lanes that do not exist.
+  Value moved = move(each(
+      [&](Value value) { return b.resize(b.reinterpret(value, narrow), 32, /*isSigned=*/true); }));
   return b.reinterpret(b.resize(moved, laneBits), type);
 }
 
@@ -151,11 +154,19 @@ Value CrossLane::reduce(Value value, loom::Combiner kind, unsigned width) {
   return value;
 }
 
+/// Programs see this value, so it is AMD's choice and not the exact identity, which is -0 or NaN.
+static Value startOfScan(Emitter &b, loom::Combiner kind, Type type) {
+  using enum loom::Combiner;
+  if (kind == AddF)
+    return b.floating(type, 0);
+  return b.identity(kind == MinNumF ? MinimumF : kind == MaxNumF ? MaximumF : kind, type);
+}
+
 Value CrossLane::scan(Value value, loom::Combiner kind, unsigned width, bool exclusive,
                       bool reverse) {
   // A butterfly: `value` is the total of this lane's run, `before` that of its earlier lanes.
   Value lane = laneNumber();
-  Value before = exclusive ? b.identity(kind, value.getType()) : value;
+  Value before = exclusive ? startOfScan(b, kind, value.getType()) : value;
   for (unsigned run = 1; run < std::min(width, waveSize); run *= 2) {
     Value isSecond = b.compare(CmpIPredicate::ne, b.mask(lane, run), 0);
     Value other = run < 2 * rowLanes ? fromXorLane(value, run)
