@@ -74,10 +74,28 @@ static Value lowerSpecial(Emitter &b, SpecialFunction function, Value x, bool ap
   case SpecialFunction::SinTurns:
   case SpecialFunction::CosTurns:
     std::string name = function == SpecialFunction::SinTurns ? "sin" : "cos";
-    return approximate && !isDouble ? hardware(b, name, x)
-                                    : callOcml(b, name + "pi", times(b, x, 2));
+    if (approximate && !isDouble)
+      return hardware(b, name, x);
+    // Doubling could overflow a number that is an even count of half turns as it stands.
+    Value isHuge = b.make<arith::CmpFOp>(arith::CmpFPredicate::OGT, b.make<math::AbsFOp>(x),
+                                         b.floating(x.getType(), 0x1p60));
+    return callOcml(b, name + "pi", b.select(isHuge, x, times(b, x, 2)));
   }
   llvm_unreachable("unknown function");
+}
+
+/// An f32 x * y + z for bf16 operands. An inexact result has its last bit set, so that rounding it
+/// again to bf16 is as good as rounding once.
+static Value fusedToOdd(Emitter &b, ValueRange x) {
+  Value rounded = b.make<math::FmaOp>(x[0], x[1], x[2]);
+  Value error =
+      b.make<arith::AddFOp>(b.make<math::FmaOp>(x[0], x[1], b.make<arith::NegFOp>(rounded)), x[2]);
+  Value bits = b.reinterpret(rounded, b.getI32Type());
+  Value signsDiffer = b.make<arith::XOrIOp>(bits, b.reinterpret(error, b.getI32Type()));
+  Value odd = b.make<arith::OrIOp>(b.sub(bits, b.shiftRight(signsDiffer, 31)), b.i32(1));
+  Value isInexact =
+      b.make<arith::CmpFOp>(arith::CmpFPredicate::ONE, error, b.floating(error.getType(), 0));
+  return b.select(isInexact, b.reinterpret(odd, rounded.getType()), rounded);
 }
 
 namespace {
@@ -158,6 +176,9 @@ Value lowerMaths(Emitter &b, Operation *op) {
     return laneByLane(b, op, [&](ValueRange x) {
       return b.make<arith::MulFOp>(x[0], hardware(b, "rcp", x[1]), flags);
     });
+  if (isa<math::FmaOp>(op) && getElementTypeOrSelf(op->getResult(0)).isBF16() &&
+      flags == FastMathFlags::none)
+    return laneByLane(b, op, [&](ValueRange x) { return fusedToOdd(b, x); });
 
   const MathsRow *row = llvm::find_if(
       mathsRows, [&](const MathsRow &each) { return each.op == op->getName().getStringRef(); });

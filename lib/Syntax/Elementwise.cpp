@@ -236,7 +236,8 @@ static LoomType parseCommonType(Parser &p, ArrayRef<Operand> operands, unsigned 
   return type;
 }
 
-/// Applies `build` to the operands. 8-bit floats are computed in f32 and rounded back.
+/// Applies `build` to the operands. 8-bit floats are computed in f32 and rounded back; a
+/// fused multiply-add takes f64, in which it is exact.
 static Operand compute(Parser &p, ArrayRef<Operand> operands, bool givesTruth,
                        function_ref<Value(ValueRange)> build) {
   const LoomType &type = operands.front().type;
@@ -246,6 +247,9 @@ static Operand compute(Parser &p, ArrayRef<Operand> operands, bool givesTruth,
     for (Value &value : values)
       value = p.b.make<loom::Float8ExtendOp>(type.withElement("f32").lower(p.context),
                                              type.element->float8Format(), value);
+  if (isFloat8 && p.op->text.ends_with(".fmaf"))
+    for (Value &value : values)
+      value = p.b.convertFloat(value, p.b.getF64Type());
   Value result = build(values);
   if (givesTruth)
     return {result, type.withElement("i1")};
