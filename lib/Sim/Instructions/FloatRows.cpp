@@ -285,6 +285,8 @@ constexpr VectorRow rows[] = {
   lane<[](f16 a, f16 b) { return pack(toHalf(a), toHalf(b)); }>("v_pack_b32_f16"),
   lane<[](f32 a, f32 b) { return pack(toHalf(a), toHalf(b)); }>("v_cvt_pk_f16_f32"),
   lane<[](f32 a, f32 b) { return pack(toBfloat(a), toBfloat(b)); }>("v_cvt_pk_bf16_f32"),
+  lane<[](f32 a, f32 b) { return pack(truncateTo<int16_t, f32>(a), truncateTo<int16_t, f32>(b)); }>("v_cvt_pk_i16_f32"),
+  lane<[](f32 a, f32 b) { return pack(truncateTo<uint16_t, f32>(a), truncateTo<uint16_t, f32>(b)); }>("v_cvt_pk_u16_f32"),
   lane<packHalvesTowardsZero>("v_cvt_pk_rtz_f16_f32 v_cvt_pkrtz_f16_f32"),
   lane<[](f32 a, f32 b) { return pack(normalise<int16_t>(a), normalise<int16_t>(b)); }>("v_cvt_pk_norm_i16_f32 v_cvt_pknorm_i16_f32"),
   lane<[](f32 a, f32 b) { return pack(normalise<uint16_t>(a), normalise<uint16_t>(b)); }>("v_cvt_pk_norm_u16_f32 v_cvt_pknorm_u16_f32"),
