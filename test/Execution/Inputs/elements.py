@@ -41,17 +41,35 @@ class Integer:
 
     def edges(self):
         half = 1 << self.bits // 2
-        return self.fit([0, 1, -1, 2, -3, 7, self.bits - 1, self.min, self.max, self.min + 1,
-                         0x5555555555555555, half, half - 1, half // 2, -half - 1, -half // 2])
+        return self.fit(
+            [
+                0,
+                1,
+                -1,
+                2,
+                -3,
+                7,
+                self.bits - 1,
+                self.min,
+                self.max,
+                self.min + 1,
+                0x5555555555555555,
+                half,
+                half - 1,
+                half // 2,
+                -half - 1,
+                -half // 2,
+            ]
+        )
 
     def random(self, *shape):
         """Of every magnitude."""
-        words = self.fit(random.randint(-2**63, 2**63, shape))
+        words = self.fit(random.randint(-(2**63), 2**63, shape))
         return words >> random.randint(0, self.bits, shape).astype(object)
 
     def noise(self, *shape):
         """With every bit in play."""
-        return self.fit(random.randint(-2**63, 2**63, shape))
+        return self.fit(random.randint(-(2**63), 2**63, shape))
 
 
 class Float:
@@ -61,7 +79,7 @@ class Float:
         self.name = self.stored = name
         self.bits, self.fraction, self.saturates = bits, fraction, saturates
         self.min_exponent = 2 - 2 ** (bits - fraction - 2)
-        self.epsilon = 2.0 ** -fraction
+        self.epsilon = 2.0**-fraction
         self.tiny = math.ldexp(1, self.min_exponent - fraction)
         self.max = 448.0 if saturates else math.ldexp(2 - self.epsilon, 1 - self.min_exponent)
 
@@ -72,7 +90,9 @@ class Float:
         """Rounds to nearest even."""
         x = np.asarray(values, np.float64)
         x = np.rint(x / self.spacing(x)) * self.spacing(x)
-        return np.where(abs(x) > self.max, np.copysign(self.max if self.saturates else np.inf, x), x)
+        return np.where(
+            abs(x) > self.max, np.copysign(self.max if self.saturates else np.inf, x), x
+        )
 
     def approach(self, exact):
         """A float64 that `fit` rounds as it would the exact number: this rounds to odd."""
@@ -99,9 +119,26 @@ class Float:
         return repr(float(value))
 
     def edges(self):
-        return self.fit([0.0, -0.0, 1, -1, 0.5, -1.5, 2.5, 0.5 - self.epsilon / 4, np.inf, -np.inf,
-                         np.nan, self.max, -self.max, self.tiny, -2.0 ** self.min_exponent,
-                         2.0 ** self.fraction + 1])
+        return self.fit(
+            [
+                0.0,
+                -0.0,
+                1,
+                -1,
+                0.5,
+                -1.5,
+                2.5,
+                0.5 - self.epsilon / 4,
+                np.inf,
+                -np.inf,
+                np.nan,
+                self.max,
+                -self.max,
+                self.tiny,
+                -(2.0**self.min_exponent),
+                2.0**self.fraction + 1,
+            ]
+        )
 
     def random(self, *shape):
         return self.fit(random.standard_normal(shape) * 2.0 ** random.randint(-4, 5, shape))
@@ -157,6 +194,7 @@ def combine(kind, element, a, b):
 
 def fused(element, a, b, c):
     """a * b + c, rounded once."""
+
     def one(x, y, z):
         if not (math.isfinite(x) and math.isfinite(y)):
             return x * y + z
@@ -164,6 +202,7 @@ def fused(element, a, b, c):
             return z
         exact = Fraction(x) * Fraction(y) + Fraction(z)
         return element.approach(exact) if exact else x * y + z
+
     return element.fit(each(one, a, b, c))
 
 

@@ -65,13 +65,25 @@ OPS = [
     ("ctpopi", lambda t, a: bin(t.unsigned(a)).count("1")),
 ]
 ROWS_BY_NAME = {row[0]: row[1:] for row in OPS}
-INDEX_OPS = {"add": "addi", "sub": "subi", "mul": "muli", "madd": "fmai", "min": "minsi",
-             "max": "maxsi", "div": "divsi", "rem": "remsi",
-             **{name: name for name in
-                "andi ori xori shli shrsi shrui rotli rotri ctlzi cttzi ctpopi".split()}}
-PREDICATES = {"eq": operator.eq, "ne": operator.ne,
-              **{sign + name: getattr(operator, name)
-                 for sign in "su" for name in ("lt", "le", "gt", "ge")}}
+INDEX_OPS = {
+    "add": "addi",
+    "sub": "subi",
+    "mul": "muli",
+    "madd": "fmai",
+    "min": "minsi",
+    "max": "maxsi",
+    "div": "divsi",
+    "rem": "remsi",
+    **{
+        name: name
+        for name in "andi ori xori shli shrsi shrui rotli rotri ctlzi cttzi ctpopi".split()
+    },
+}
+PREDICATES = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    **{sign + name: getattr(operator, name) for sign in "su" for name in ("lt", "le", "gt", "ge")},
+}
 
 
 def operands_for(t, model, domain=None, source=None):
@@ -97,55 +109,95 @@ def fixed_width(t):
         # A 64-bit division is some hundred instructions for each lane.
         is_long = t is i64 and domain and domain[0] in (signed_division, unsigned_division)
         kinds = "scalar folded" if is_long else "scalar vector folded uniform"
-        yield from forms(name, f"%r = $P.{name} {arguments(len(columns))} : $A",
-                         [Data(t, x) for x in columns], [apply(t, model, columns)], kinds)
+        yield from forms(
+            name,
+            f"%r = $P.{name} {arguments(len(columns))} : $A",
+            [Data(t, x) for x in columns],
+            [apply(t, model, columns)],
+            kinds,
+        )
     for sign in "su":
         quotient, domain = ROWS_BY_NAME[f"div{sign}i"]
         columns = operands_for(t, quotient, domain)
         models = quotient, ROWS_BY_NAME[f"rem{sign}i"][0]
-        yield from forms(f"divrem{sign}i", f"%r, %s = $P.divrem{sign}i %a, %b : $A",
-                         [Data(t, x) for x in columns], [apply(t, m, columns) for m in models])
+        yield from forms(
+            f"divrem{sign}i",
+            f"%r, %s = $P.divrem{sign}i %a, %b : $A",
+            [Data(t, x) for x in columns],
+            [apply(t, m, columns) for m in models],
+        )
         # A literal divisor becomes shifts or a product.
         for divisor in 8, 7, -3:
             columns = samples(t, 1) + [t.fit([divisor] * ROWS)]
             body = f"%b = $P.constant {divisor} : $A  %r, %s = $P.divrem{sign}i %a, %b : $A"
-            yield from forms(f"divrem{sign}i by {divisor}", body, [Data(t, columns[0])],
-                             [apply(t, m, columns) for m in models], "scalar")
+            yield from forms(
+                f"divrem{sign}i by {divisor}",
+                body,
+                [Data(t, columns[0])],
+                [apply(t, m, columns) for m in models],
+                "scalar",
+            )
     a, b = samples(t, 2)
     for predicate in PREDICATES:
-        yield from forms(f"cmpi {predicate}", f"%r = $P.cmpi {predicate}, %a, %b : $A $ARROW",
-                         [Data(t, a), Data(t, b)], [compare(t, predicate, a, b)])
+        yield from forms(
+            f"cmpi {predicate}",
+            f"%r = $P.cmpi {predicate}, %a, %b : $A $ARROW",
+            [Data(t, a), Data(t, b)],
+            [compare(t, predicate, a, b)],
+        )
 
 
 def conditions():
     a, b = random.randint(0, 2, (2, ROWS))
     for name in "andi", "ori", "xori", "addi", "muli", "maxui":
-        yield from forms(name, f"%r = $P.{name} %a, %b : $A", [Data(i1, a), Data(i1, b)],
-                         [apply(i1, ROWS_BY_NAME[name][0], [i1.fit(a), i1.fit(b)])])
+        yield from forms(
+            name,
+            f"%r = $P.{name} %a, %b : $A",
+            [Data(i1, a), Data(i1, b)],
+            [apply(i1, ROWS_BY_NAME[name][0], [i1.fit(a), i1.fit(b)])],
+        )
 
 
 def indices(source):
     """An index that comes from a narrower integer has a known range, so it may be narrowed."""
+
     def probe(name, op, columns, results):
-        casts = "".join(f"%{x}{x} = index.cast %{x} : $A to index\n  " for x in "abc"[:len(columns)])
+        casts = "".join(
+            f"%{x}{x} = index.cast %{x} : $A to index\n  " for x in "abc"[: len(columns)]
+        )
         for x in "abc":
             op = op.replace(f"%{x}", f"%{x}{x}")
         kinds = "scalar uniform folded" if source is i64 else "scalar"
-        return forms(f"index {name}", casts + op, [Data(source, x) for x in columns], results, kinds)
+        return forms(
+            f"index {name}", casts + op, [Data(source, x) for x in columns], results, kinds
+        )
 
     for name, twin in INDEX_OPS.items():
         model, domain = (*ROWS_BY_NAME[twin], None)[:2]
-        columns = operands_for(index, model, index_division if domain is signed_division else domain,
-                               source)
-        yield from probe(name, f"%r = index.{name} {arguments(len(columns))} : index", columns,
-                         [apply(index, model, columns)])
+        columns = operands_for(
+            index, model, index_division if domain is signed_division else domain, source
+        )
+        yield from probe(
+            name,
+            f"%r = index.{name} {arguments(len(columns))} : index",
+            columns,
+            [apply(index, model, columns)],
+        )
     a, b = operands_for(index, lambda t, a, b: None, index_division, source)
-    yield from probe("divrem", "%r, %s = index.divrem %a, %b : index", [a, b],
-                     [Data(index, a // b), Data(index, a % b)])
+    yield from probe(
+        "divrem",
+        "%r, %s = index.divrem %a, %b : index",
+        [a, b],
+        [Data(index, a // b), Data(index, a % b)],
+    )
     a, b = samples(source, 2)
     for predicate in PREDICATES:
-        yield from probe(predicate, f"%r = index.cmp {predicate}, %a, %b : index", [a, b],
-                         [compare(index, predicate, a, b)])
+        yield from probe(
+            predicate,
+            f"%r = index.cmp {predicate}, %a, %b : index",
+            [a, b],
+            [compare(index, predicate, a, b)],
+        )
 
 
 def offsets():
@@ -159,7 +211,9 @@ def offsets():
   %t = index.scale %count, %y : index, offset -> offset
   %u = index.cmp ugt, %x, %y : offset"""
     results = [Data(offset, a + b), Data(offset, a - b), Data(offset, a * b), Data(i1, a > b)]
-    yield from forms("offsets", body, [Data(i32, a), Data(i32, b)], results, "scalar uniform folded")
+    yield from forms(
+        "offsets", body, [Data(i32, a), Data(i32, b)], results, "scalar uniform folded"
+    )
 
 
 def probes(target):

@@ -7,7 +7,7 @@ from elements import random
 from probes import FOLDED, UNIFORM, Data, Launch, Probe
 
 ROWS = 384
-FOLDED_ROWS = 12
+FOLDED_ROWS = 24
 SHAPES = itertools.cycle([(2,), (3,), (2,), (2, 3)])
 
 
@@ -42,17 +42,20 @@ def forms(name, body, operands, results, kinds="scalar vector uniform folded"):
         elif kind == "uniform":
             launch = UNIFORM
         elif kind == "folded":
-            # Most of the edges come first.
-            known = 16 if len(operands) == 1 else 256
-            chosen = np.append(random.choice(known, FOLDED_ROWS - 2, replace=False), [-2, -1])
-            rows, launch = order[np.isin(order, np.arange(ROWS)[chosen])], FOLDED
+            # A lone operand takes each of its edges, which come first.
+            chosen = np.append(np.arange(16), 16 + random.permutation(ROWS - 16))
+            if len(operands) > 1:
+                chosen = random.permutation(ROWS)
+            rows, launch = order[np.isin(order, chosen[:FOLDED_ROWS])], FOLDED
         text = body.replace("$P", "vector" if kind == "vector" else "scalar")
         text = text.replace("$ARROW", "-> $R" if kind == "vector" else "")
 
         def take(columns):
             return [Data(x.element, x.values[rows], x.tolerance) for x in columns]
-        yield Probe(f"{name} {operands[0].element.name} {kind}", text, take(operands),
-                    take(results), launch)
+
+        yield Probe(
+            f"{name} {operands[0].element.name} {kind}", text, take(operands), take(results), launch
+        )
 
 
 def arguments(arity):

@@ -1,4 +1,4 @@
-"""Matrix fragments: loads, products, repacks and stores, and the layouts that programs may rely on."""
+"""Matrix fragments: loads, products, repacks and stores, and the layouts that programs see."""
 import itertools
 
 import numpy as np
@@ -21,7 +21,9 @@ class Unit:
 
     def payload(self, role, t):
         if role in ("lhs", "rhs"):
-            return f"vector<{self.inputs // 4}xi32>" if t is i8 else f"vector<{self.inputs}x{t.name}>"
+            return (
+                f"vector<{self.inputs // 4}xi32>" if t is i8 else f"vector<{self.inputs}x{t.name}>"
+            )
         return f"vector<{self.share * (2 if self.is_gfx11 and t.bits == 16 else 1)}x{t.name}>"
 
     def result_rows(self):
@@ -33,12 +35,16 @@ class Unit:
         return group * self.share + element
 
     def load(self, name, role, t, view, at="0, 0"):
-        return (f"%{name} = vector.fragment.load<{role}> %{view}[{at}] {SHAPE}"
-                f" : ${view.upper()} -> {self.payload(role, t)}\n  ")
+        return (
+            f"%{name} = vector.fragment.load<{role}> %{view}[{at}] {SHAPE}"
+            f" : ${view.upper()} -> {self.payload(role, t)}\n  "
+        )
 
     def store(self, name, role, t, view, at="0, 0"):
-        return (f"vector.fragment.store<{role}> %{name}, %{view}[{at}] {SHAPE}"
-                f" : {self.payload(role, t)}, ${view.upper()}\n  ")
+        return (
+            f"vector.fragment.store<{role}> %{name}, %{view}[{at}] {SHAPE}"
+            f" : {self.payload(role, t)}, ${view.upper()}\n  "
+        )
 
     def mma(self, name, operands, t, total, flag=""):
         types = [self.payload("lhs", t)] * 2 + [self.payload("init", total)]
@@ -55,8 +61,12 @@ def small(*shape):
 
 def by_columns(t, matrix, after=None):
     rows, columns = matrix.shape
-    return Memory(t, matrix.T, None if after is None else after.T,
-                  f"view<{rows}x{columns}x{t.name}, #encoding.layout.strided<strides=[1, {rows}]>>")
+    return Memory(
+        t,
+        matrix.T,
+        None if after is None else after.T,
+        f"view<{rows}x{columns}x{t.name}, #encoding.layout.strided<strides=[1, {rows}]>>",
+    )
 
 
 def products(unit):
@@ -66,28 +76,38 @@ def products(unit):
         after = c.copy()
         after[1:, 5:] += a[3:, 1:33] @ b[1:, 2:]
         payload = unit.payload("init", total)
-        body = (unit.load("start", "init", total, "c", "1, 5") + f"""%first = index.constant 1 : index
-  %sum = scf.for %k = [%first to %d step %n](%partial = %start : {payload}) -> ({payload}) {{
+        body = (
+            unit.load("start", "init", total, "c", "1, 5")
+            + f"""%first = index.constant 1 : index
+  %end = index.constant 33 : index
+  %sum = scf.for %k = [%first to %end step %n](%partial = %start : {payload}) -> ({payload}) {{
   {unit.load("x", "lhs", t, "a", "3, %k")}{unit.load("y", "rhs", t, "b", "%k, 2")}\
 {unit.mma("next", "%x, %y, %partial", t, total)}scf.yield %next : {payload}
   }}
-  """ + unit.store("sum", "result", total, "c", "1, 5"))
-        body = "%end = index.constant 33 : index\n  " + body.replace("%d", "%end")
+  """
+            + unit.store("sum", "result", total, "c", "1, 5")
+        )
         for layout in Memory, by_columns:
-            yield unit.probe(f"{t.name} into {total.name} {layout.__name__}", body,
-                             [layout(t, a), layout(t, b), layout(total, c, after)])
+            yield unit.probe(
+                f"{t.name} into {total.name} {layout.__name__}",
+                body,
+                [layout(t, a), layout(t, b), layout(total, c, after)],
+            )
 
     # Loads and stores convert; a result's lanes are visible to the program.
     a, b = small(16, 16), small(16, 16) * 97 + 5
     product = a @ f16.fit(b + 1 / 4096)
     accumulator = unit.payload("init", f32)
-    body = (unit.load("x", "lhs", f16, "a") + unit.load("y", "rhs", f16, "b")
-            + f"%zeros = vector.constant 0.0 : {accumulator}\n"
-            f"  %start = vector.fragment<init> %zeros {SHAPE} : {accumulator}\n  "
-            + unit.mma("r", "%x, %y, %start", f16, f32) + unit.store("r", "result", f32, "c"))
-    yield unit.probe("converting", body,
-                     [Memory(f16, a), Memory(f32, b + 1 / 4096), Memory(f16, 0 * a, product)],
-                     [Data(f32, product[unit.result_rows(), np.arange(unit.wave)[:, None] % 16])])
+    body = unit.load("x", "lhs", f16, "a") + unit.load("y", "rhs", f16, "b")
+    body += f"%zeros = vector.constant 0.0 : {accumulator}\n  "
+    body += f"%start = vector.fragment<init> %zeros {SHAPE} : {accumulator}\n  "
+    body += unit.mma("r", "%x, %y, %start", f16, f32) + unit.store("r", "result", f32, "c")
+    yield unit.probe(
+        "converting",
+        body,
+        [Memory(f16, a), Memory(f32, b + 1 / 4096), Memory(f16, 0 * a, product)],
+        [Data(f32, product[unit.result_rows(), np.arange(unit.wave)[:, None] % 16])],
+    )
 
 
 def integer_products(unit):
@@ -97,6 +117,7 @@ def integer_products(unit):
     lanes = np.arange(unit.wave)[:, None]
     along = np.arange(unit.inputs) + (0 if unit.is_gfx11 else lanes // 16 * unit.inputs)
     for bits, left, right in itertools.product([8, 4] if unit.is_gfx11 else [8], "iu", "iu"):
+
         def matrix(sign):
             return random.randint(0, 1 << bits, (16, 16)) - (sign == "i") * (1 << bits - 1)
 
@@ -105,26 +126,36 @@ def integer_products(unit):
             return Data(i32, (fields << np.arange(0, 32, bits)).sum(2))
 
         def declare(name, role, sign):
-            return (f"%{role}_schema = encoding.define #encoding.operand<element_format={sign}{bits},"
-                    f" payload_elements={unit.inputs}, payload_registers={unit.inputs * bits // 32}>"
-                    f" : encoding<schema>\n  %{role} = vector.fragment<{role}> %{name} {SHAPE}"
-                    f" using {{schema = %{role}_schema : encoding<schema>}} : $A\n  ")
+            return (
+                f"%{role}_schema = encoding.define #encoding.operand<element_format={sign}{bits},"
+                f" payload_elements={unit.inputs}, payload_registers={unit.inputs * bits // 32}>"
+                f" : encoding<schema>\n  %{role} = vector.fragment<{role}> %{name} {SHAPE}"
+                f" using {{schema = %{role}_schema : encoding<schema>}} : $A\n  "
+            )
 
         a, b, c = matrix(left), matrix(right), random.choice([i32.min, 5, i32.max], (16, 16))
         saturates = left != right
         after = np.clip(a @ b + c, i32.min, i32.max) if saturates else a @ b + c
-        body = (declare("a", "lhs", left) + declare("b", "rhs", right)
-                + unit.load("start", "init", i32, "c")
-                + f"%sum = vector.mma{'<saturate>' * saturates} %lhs, %rhs, %start"
-                f" : $A, $B, {unit.payload('init', i32)}\n  " + unit.store("sum", "result", i32, "c"))
-        yield unit.probe(f"{left}{bits} by {right}{bits}", body,
-                         [words(a), words(b.T), Memory(i32, c, after)])
+        body = declare("a", "lhs", left) + declare("b", "rhs", right)
+        body += unit.load("start", "init", i32, "c")
+        body += f"%sum = vector.mma{'<saturate>' * saturates} %lhs, %rhs, %start"
+        body += f" : $A, $B, {unit.payload('init', i32)}\n  "
+        body += unit.store("sum", "result", i32, "c")
+        yield unit.probe(
+            f"{left}{bits} by {right}{bits}", body, [words(a), words(b.T), Memory(i32, c, after)]
+        )
 
     a, b, c = i8.noise(16, 16), i8.noise(16, 16), i32.noise(16, 16)
-    body = (unit.load("x", "lhs", i8, "a") + unit.load("y", "rhs", i8, "b")
-            + unit.load("start", "init", i32, "c") + unit.mma("sum", "%x, %y, %start", i8, i32)
-            + unit.store("sum", "result", i32, "c"))
-    yield unit.probe("loaded bytes", body, [Memory(i8, a), Memory(i8, b), Memory(i32, c, a.dot(b) + c)])
+    body = (
+        unit.load("x", "lhs", i8, "a")
+        + unit.load("y", "rhs", i8, "b")
+        + unit.load("start", "init", i32, "c")
+        + unit.mma("sum", "%x, %y, %start", i8, i32)
+        + unit.store("sum", "result", i32, "c")
+    )
+    yield unit.probe(
+        "loaded bytes", body, [Memory(i8, a), Memory(i8, b), Memory(i32, c, a.dot(b) + c)]
+    )
 
 
 def repacks(unit):
@@ -133,18 +164,27 @@ def repacks(unit):
     fragments += [("result", f16)] * unit.has_narrow_results
     for (before, t), (after, u) in itertools.permutations(fragments, 2):
         a, b = random.permutation(256).reshape(16, 16), small(16, 16)
-        body = (unit.load("x", before, t, "a") + f"%y = vector.fragment.repack<{after}> %x {SHAPE}"
-                f" : {unit.payload(before, t)} -> {unit.payload(after, u)}\n  ")
+        body = (
+            unit.load("x", before, t, "a") + f"%y = vector.fragment.repack<{after}> %x {SHAPE}"
+            f" : {unit.payload(before, t)} -> {unit.payload(after, u)}\n  "
+        )
         if after == "result":
             body, expected = body + unit.store("y", after, u, "c"), a
         else:
-            body += (unit.load("z", "rhs" if after == "lhs" else "lhs", f16, "b")
-                     + unit.load("zeros", "init", f32, "c")
-                     + unit.mma("sum", "%y, %z, %zeros" if after == "lhs" else "%z, %y, %zeros", f16, f32)
-                     + unit.store("sum", "result", f32, "c"))
+            body += (
+                unit.load("z", "rhs" if after == "lhs" else "lhs", f16, "b")
+                + unit.load("zeros", "init", f32, "c")
+                + unit.mma(
+                    "sum", "%y, %z, %zeros" if after == "lhs" else "%z, %y, %zeros", f16, f32
+                )
+                + unit.store("sum", "result", f32, "c")
+            )
             expected = a @ b if after == "lhs" else b @ a
-        yield unit.probe(f"repack {before} {t.name} to {after} {u.name}", body,
-                         [Memory(t, a), Memory(f16, b), Memory(f32, 0 * a, expected)])
+        yield unit.probe(
+            f"repack {before} {t.name} to {after} {u.name}",
+            body,
+            [Memory(t, a), Memory(f16, b), Memory(f32, 0 * a, expected)],
+        )
 
 
 def narrow_elements(unit):

@@ -15,6 +15,8 @@ import numpy as np
 
 OPERAND_NAMES, RESULT_NAMES = "abcdefg", "rstuvw"
 PROBES_IN_A_KERNEL = 16
+# Each row of these is a store of its own, and LLVM's time grows faster than a block does.
+FOLDED_CALLS_IN_A_KERNEL = 96
 UNWRITTEN = b"\xA5"
 
 
@@ -127,8 +129,10 @@ class Program:
 
         def constant(row):
             op = "scalar" if element.stored == element.name else "index"
-            lanes = [self.emit(f"{op}.constant {element.literal(x)} : {element.name}")
-                     for x in np.ravel(data.values[row:row + 1])]
+            lanes = [
+                self.emit(f"{op}.constant {element.literal(x)} : {element.name}")
+                for x in np.ravel(data.values[row:row + 1])
+            ]
             if data.values.ndim == 1:
                 return lanes[0]
             return self.emit(f"vector.from_elements {', '.join(lanes)} : {data.type()}")
@@ -153,6 +157,7 @@ class Program:
         def store(row, value):
             value = self.cast(value, data.type(), stored)
             self.kernel.append(f"{family}.store {value}, {at(row)} : {stored}, {view_type}")
+
         return store
 
     def expect(self, name, data, values, before=None):
@@ -162,10 +167,14 @@ class Program:
 
         def compare(label, how, start, tensor, clauses=""):
             for whole, part in ("results", label), ("expected", f"{label}_expected"):
-                self.expectations.append(f"%{part} = check.tensor.view %{whole} offset({start})"
-                                         f" : tensor<$SIZExi8> -> {tensor}")
-            self.expectations.append(f"check.expect.{how} actual(%{label})"
-                                     f" expected(%{label}_expected){clauses} : {tensor}")
+                self.expectations.append(
+                    f"%{part} = check.tensor.view %{whole} offset({start})"
+                    f" : tensor<$SIZExi8> -> {tensor}"
+                )
+            self.expectations.append(
+                f"check.expect.{how} actual(%{label})"
+                f" expected(%{label}_expected){clauses} : {tensor}"
+            )
 
         # The bits of a NaN are unspecified, so bits are compared only up to the first.
         exact = 0 if data.tolerance else values.size
@@ -192,16 +201,20 @@ class Program:
         result_types = ", ".join(data.type() for data in probe.results)
         returned = f"{', '.join('%' + key for key in results)} : {result_types}" if results else ""
         body = string.Template(probe.body).substitute(types)
-        self.functions.append(f"func.def @{name}(%id: index{parameters}) -> ({result_types}) {{\n"
-                              f"  {body}\n  func.return {returned}\n}}\n")
+        self.functions.append(
+            f"func.def @{name}(%id: index{parameters}) -> ({result_types}) {{\n"
+            f"  {body}\n  func.return {returned}\n}}\n"
+        )
 
         loads = [self.operand(f"{name}_{key}", data) for key, data in operands.items()]
         stores = [self.result(f"{name}_{key}", data) for key, data in results.items()]
         for row in range(self.items) if self.launch.folded else ["%id"]:
             arguments = "".join(f", {load(row)}" for load in loads)
             values = [f"%v{next(self.numbers)}" for _ in stores]
-            self.kernel.append(f"{', '.join(values)}{' = ' if values else ''}func.call @{name}"
-                               f"(%id{arguments}) : (index{operand_types}) -> ({result_types})")
+            self.kernel.append(
+                f"{', '.join(values)}{' = ' if values else ''}func.call @{name}"
+                f"(%id{arguments}) : (index{operand_types}) -> ({result_types})"
+            )
             for store, value in zip(stores, values):
                 store(row, value)
 
@@ -210,12 +223,15 @@ class Program:
         for file, data in self.files.items():
             np.save(f"{path}.{file}.npy", np.frombuffer(bytes(data), "i1"))
             tensors[file] = f"tensor<{len(data)}xi8>"
-            reads.append(f'%{file} = check.file.read.npy path("{path.name}.{file}.npy")'
-                         f" : {tensors[file]}")
+            reads.append(
+                f'%{file} = check.file.read.npy path("{path.name}.{file}.npy")'
+                f" : {tensors[file]}"
+            )
         x, y, z = launch.size
         wave = f" {{subgroup_size = {launch.wave}}}" if launch.wave else ""
         line = "\n  "
-        path.with_suffix(".loom").write_text(f"""\
+        path.with_suffix(".loom").write_text(
+            f"""\
 amdgpu.target<{self.target}> @chip{wave}
 {"".join(self.functions)}
 kernel.def target(@chip) @probes() {{
@@ -246,7 +262,8 @@ check.case @{path.name} {{
   {line.join(self.expectations).replace("$SIZE", str(len(self.files["results"])))}
   check.return
 }}
-""")
+"""
+        )
 
 
 def main(make_probes):
@@ -255,9 +272,14 @@ def main(make_probes):
     folder.mkdir(parents=True, exist_ok=True)
     programs, open_programs = [], {}
     for probe in make_probes(target):
-        key = probe.launch, probe.items
-        if (key not in open_programs or len(open_programs[key].functions) == PROBES_IN_A_KERNEL
-                or any(data.type() == "buffer" for data in probe.operands)):
+        key, room = (probe.launch, probe.items), PROBES_IN_A_KERNEL
+        if probe.launch.folded:
+            room = FOLDED_CALLS_IN_A_KERNEL // probe.items
+        if (
+            key not in open_programs
+            or len(open_programs[key].functions) >= room
+            or any(data.type() == "buffer" for data in probe.operands)
+        ):
             open_programs[key] = Program(target, *key)
             programs.append(open_programs[key])
         open_programs[key].add(probe)
