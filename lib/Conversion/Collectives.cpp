@@ -213,6 +213,11 @@ private:
 
   /// Writes each wave's `total` to its slot and, once all have, gives `read` of the slots.
   Value exchange(Operation *op, Value total, function_ref<Value(Value)> read) {
+    // LLVM widens a load of an odd number of lanes, so all of the slot is written.
+    if (int64_t lanes = loom::laneCount(total.getType()); !llvm::isPowerOf2_64(lanes))
+      total = b.shuffle(total, total,
+                        llvm::map_to_vector(llvm::seq<int64_t>(llvm::PowerOf2Ceil(lanes)),
+                                            [&](int64_t lane) { return lane % lanes; }));
     Exchanges &exchanges = exchangesIn[op->getBlock()];
     Value &area = exchanges.areas[exchanges.lowered++ % 2];
     if (!area)
