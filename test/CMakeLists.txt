@@ -5,8 +5,9 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 find_program(HRX_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_test(NAME lit COMMAND ${HRX_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})
 
-# lit's own run covers gfx1100. These stand for the other simulated families.
-foreach(chip IN ITEMS gfx1201 gfx942)
-  add_test(NAME execution-${chip} COMMAND ${HRX_LIT} --succinct --verbose --param target=${chip}
+# The run above executes code for the first of these.
+list(SUBLIST HRX_FULLY_TESTED_TARGETS 1 -1 other_targets)
+foreach(target IN LISTS other_targets)
+  add_test(NAME execution-${target} COMMAND ${HRX_LIT} --succinct --verbose --param target=${target}
     ${CMAKE_CURRENT_BINARY_DIR}/Execution)
 endforeach()

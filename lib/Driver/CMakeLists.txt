@@ -4,6 +4,8 @@ hrx_add_mlir_library(hrxDriver
     Batch.cpp BuildFiles.cpp CText.cpp Cache.cpp Header.cpp
   LINK hrxArtifact hrxConversion hrxHsa hrxSyntax hrxTransforms hrxLog nlohmann_json::nlohmann_json)
 set_source_files_properties(Compile.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
+list(JOIN HRX_FULLY_TESTED_TARGETS [[","]] tested)
+set_source_files_properties(Listings.cpp PROPERTIES COMPILE_DEFINITIONS HRX_FULLY_TESTED_TARGETS="${tested}")
 
 # Header-only, so that hrxc loads no shared library for it at start-up.
 hrx_add_library(hrxLog SOURCES Log.cpp)

@@ -45,7 +45,7 @@ struct Outcome {
   std::vector<std::string> messages;
   std::string output;
   Manifest manifest{HRX_VERSION, LLVM_VERSION_STRING};
-  /// Among variants, the isolated code of each of the manifest's kernels.
+  /// Among variants, an object file for each of the manifest's kernels.
   std::vector<std::string> code;
   std::vector<KernelReport> reports;
 };
@@ -91,9 +91,16 @@ public:
     return check(generator->optimize(*module));
   }
 
-  void isolateKernels() {
-    for (const KernelEntry &entry : outcome.manifest.kernels)
-      outcome.code.push_back(isolateKernel(*module, entry.symbol));
+  /// In place of `generate`, for an object file that other variants will share.
+  LogicalResult generateEachKernel() {
+    StageTimer timer("generate");
+    for (const KernelEntry &entry : outcome.manifest.kernels) {
+      std::unique_ptr<llvm::Module> alone = isolateKernel(*module, entry.symbol);
+      if (failed(check(generator->emit(*alone, CodeGenerator::Format::Object)
+                           .moveInto(outcome.code.emplace_back()))))
+        return failure();
+    }
+    return success();
   }
 
   /// From here on, this pipeline stands for the other variants of its target too.
@@ -102,8 +109,7 @@ public:
       llvm::append_range(outcome.manifest.kernels, other.manifest.kernels);
       llvm::move(other.code, std::back_inserter(outcome.code));
     }
-    return check(
-        mergeVariants(outcome.manifest.kernels, outcome.code, llvmContext).moveInto(module));
+    return check(mergeVariants(outcome.manifest.kernels, outcome.code).moveInto(outcome.output));
   }
 
   LogicalResult generate() {
@@ -234,8 +240,8 @@ public:
     leaders.resize(targets.size());
     leaders.front() = std::move(scout);
 
-    if (failed(inParallel(outcomes.size(), [&](size_t number) { return optimize(number); })) ||
-        failed(inParallel(targets.size(), [&](size_t target) { return generate(target); })))
+    if (failed(inParallel(outcomes.size(), [&](size_t number) { return build(number); })) ||
+        failed(inParallel(targets.size(), [&](size_t target) { return merge(target); })))
       return failure();
     // lld resets LLVM's global options, so it runs once no compile does.
     if (job.emit == Emit::Hsaco)
@@ -289,7 +295,7 @@ private:
     return success();
   }
 
-  LogicalResult optimize(size_t number) {
+  LogicalResult build(size_t number) {
     size_t target = number / variants.size(), variant = number % variants.size();
     std::unique_ptr<Pipeline> follower;
     std::unique_ptr<Pipeline> &pipeline = variant == 0 ? leaders[target] : follower;
@@ -300,17 +306,19 @@ private:
     }
     if (failed(pipeline->optimize(targets[target])))
       return failure();
-    if (variants.size() > 1)
-      pipeline->isolateKernels();
-    return success();
+    return sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
   }
 
-  LogicalResult generate(size_t target) {
+  bool sharesCode() const { return variants.size() > 1 && job.emit == Emit::Hsaco; }
+
+  LogicalResult merge(size_t target) {
     auto own = outcomes.begin() + ptrdiff_t(target * variants.size());
-    if (variants.size() > 1 &&
-        failed(leaders[target]->absorb({own + 1, own + ptrdiff_t(variants.size())})))
-      return failure();
-    return leaders[target]->generate();
+    auto others = llvm::make_range(own + 1, own + ptrdiff_t(variants.size()));
+    if (sharesCode())
+      return leaders[target]->absorb(others);
+    for (const Outcome &other : others)
+      own->output += other.output;
+    return success();
   }
 
   void package(Compilation &result) const {
@@ -352,7 +360,7 @@ private:
   const unsigned threads;
   SmallVector<TargetId> targets;
   std::deque<Outcome> outcomes;
-  /// For each target, the pipeline of its first variant. The others end after `optimize`.
+  /// For each target, the pipeline of its first variant. The others end with `build`.
   std::vector<std::unique_ptr<Pipeline>> leaders;
 };
 } // namespace

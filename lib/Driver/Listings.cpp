@@ -7,15 +7,21 @@
 
 namespace hrx {
 
+/// CTest runs test/Execution on these. test/Targets runs a kernel on every other.
+static constexpr llvm::StringRef fullyTested[] = {HRX_FULLY_TESTED_TARGETS};
+
 std::string listTargets() {
   std::string text;
-  for (const Chip &chip : Chip::all())
-    text += llvm::formatv("{0,-17}{1,-9}wave{2}  {3,-27}{4}\n", chip.name, chip.family.architecture,
-                          chip.family.defaultWaveSize,
-                          chip.isGeneric()           ? "generic"
-                          : chip.family.name.empty() ? "no generic target"
-                                                     : "also runs " + chip.family.name.str(),
-                          "only compiled");
+  for (const Chip &chip : Chip::all()) {
+    const Family &family = chip.family;
+    text += llvm::formatv("{0,-17}{1,-9}wave{2}  {3,-20}executed by {4}\n", chip.name,
+                          family.architecture, family.defaultWaveSize,
+                          chip.isGeneric()      ? "generic"
+                          : family.name.empty() ? "-"
+                                                : "in " + family.name.str(),
+                          llvm::is_contained(fullyTested, chip.name) ? "all execution tests"
+                                                                     : "a smoke test");
+  }
   text.pop_back();
   return text;
 }

@@ -21,13 +21,12 @@ FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program)
 /// Gives `chip` each kernel, function and template that is written only for other chips.
 void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots);
 
-/// The LLVM IR of a module that has only this kernel and what it uses.
-std::string isolateKernel(const llvm::Module &module, StringRef symbol);
+/// A module that has only this kernel and what it uses.
+std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRef symbol);
 
-/// One module of the isolated `code` of each entry. Sets the entries' symbols.
-llvm::Expected<std::unique_ptr<llvm::Module>> mergeVariants(MutableArrayRef<KernelEntry> entries,
-                                                            ArrayRef<std::string> code,
-                                                            llvm::LLVMContext &context);
+/// One object file from those of the entries, which hold a kernel each. Sets the entries' symbols.
+llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
+                                          ArrayRef<std::string> code);
 
 /// A specialised kernel's entry in the manifest, but for what only the back end knows.
 FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel);

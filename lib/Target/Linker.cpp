@@ -1,5 +1,6 @@
 // lld, in this process and without temporary files.
 #include "hrx/Target/CodeGen.h"
+#include "hrx/Target/MergeObjects.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -32,26 +33,25 @@ static Error copyWithSection(StringRef object, StringRef name, StringRef content
 
 static std::string pathOf(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
 
-static Error runLld(int input, int output) {
+static Error runLld(ArrayRef<const char *> options, int input, int output) {
   // lld keeps global state.
   static std::mutex mutex;
   std::lock_guard lock(mutex);
   std::string inputPath = pathOf(input), outputPath = pathOf(output), messages;
   raw_string_ostream stream(messages);
-  lld::Result result = lld::lldMain({"ld.lld", "-shared", "--no-undefined", "--threads=1",
-                                     inputPath.c_str(), "-o", outputPath.c_str()},
-                                    stream, stream, {{lld::Gnu, &lld::elf::link}});
+  SmallVector<const char *> arguments{"ld.lld", "--threads=1"};
+  append_range(arguments, options);
+  arguments.append({inputPath.c_str(), "-o", outputPath.c_str()});
+  lld::Result result = lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}});
   return result.retCode == 0 ? Error::success() : createStringError(StringRef(messages).trim());
 }
 
-Expected<std::string> linkCodeObject(StringRef object, StringRef sectionName,
-                                     StringRef sectionContents) {
+static Expected<std::string> linkInMemory(ArrayRef<const char *> options, StringRef file) {
   int input = memfd_create("kernels.o", MFD_CLOEXEC);
   if (input < 0)
     return errorCodeToError(errnoAsErrorCode());
   raw_fd_ostream inputStream(input, /*shouldClose=*/true);
-  if (Error error = copyWithSection(object, sectionName, sectionContents, inputStream))
-    return error;
+  inputStream << file;
   inputStream.flush();
 
   // lld would replace a regular file by renaming another, but it writes straight into a pipe.
@@ -62,11 +62,24 @@ Expected<std::string> linkCodeObject(StringRef object, StringRef sectionName,
   SmallString<0> linked;
   std::future<Error> drained =
       std::async(std::launch::async, [&] { return sys::fs::readNativeFileToEOF(ends[0], linked); });
-  Error error = runLld(input, ends[1]);
+  Error error = runLld(options, input, ends[1]);
   close(ends[1]);
   if (Error both = joinErrors(std::move(error), drained.get()))
     return both;
   return std::string(linked);
+}
+
+Expected<std::string> linkCodeObject(StringRef object, StringRef sectionName,
+                                     StringRef sectionContents) {
+  std::string withSection;
+  raw_string_ostream stream(withSection);
+  if (Error error = copyWithSection(object, sectionName, sectionContents, stream))
+    return error;
+  return linkInMemory({"-shared", "--no-undefined"}, withSection);
+}
+
+Expected<std::string> linkRelocatable(StringRef archive) {
+  return linkInMemory({"--relocatable", "--whole-archive"}, archive);
 }
 
 } // namespace hrx

@@ -1,0 +1,154 @@
+"""Runs every matrix product that docs/targets.md lists for one chip, and compares with NumPy.
+
+Usage: products.py CHIP WAVE_SIZE. Payloads are filled and read by position, from the manual's
+table, so this checks the lane layouts as well as the instructions.
+"""
+import itertools
+import pathlib
+import re
+import subprocess
+import sys
+
+import numpy as np
+
+MANUAL = pathlib.Path(__file__).parents[3] / "docs" / "targets.md"
+SLOT = 4096
+random = np.random.RandomState(7)
+
+
+def float8(exponent_bits, bias):
+    """Encodes small integers, all of which are normal numbers."""
+    def encode(values):
+        fraction, exponent = np.frexp(abs(values))
+        steps = 2 ** (7 - exponent_bits)
+        code = (exponent - 1 + bias) * steps + (2 * fraction - 1) * steps + 128 * (values < 0)
+        return np.where(values == 0, 0, code).astype("u1")
+    return encode
+
+
+def nibbles(values):
+    return (values[:, ::2] & 15 | (values[:, 1::2] & 15) << 4).astype("u1")
+
+
+# The range of the values, and their encoding. Float sums stay exact even in bf16.
+FORMATS = {
+    "f16": (-3, 4, lambda x: x.astype("f2")),
+    "bf16": (-3, 4, lambda x: (x.astype("f4").view("u4") >> 16).astype("u2")),
+    "f32": (-99, 99, lambda x: x.astype("f4")),
+    "i32": (-2**31, 2**31, lambda x: x.astype("i4")),
+    "i8": (-128, 128, lambda x: x.astype("u1")),
+    "u8": (0, 256, lambda x: x.astype("u1")),
+    "i4": (-8, 8, nibbles),
+    "u4": (0, 16, nibbles),
+    "f8e4m3": (-7, 8, float8(4, 7)),
+    "f8e5m2": (-7, 8, float8(5, 15)),
+    "f8e4m3fnuz": (-7, 8, float8(4, 8)),
+    "f8e5m2fnuz": (-7, 8, float8(5, 16)),
+}
+
+
+def documented(chip, wave):
+    """Gives the cells of the manual's rows, once for each pair of input formats."""
+    for line in MANUAL.read_text().splitlines():
+        cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]
+        if len(cells) == 8 and cells[1] == str(wave) and any(
+                re.fullmatch(name.replace("x", ".").replace("gf.", "gfx"), chip)
+                for name in cells[0].split(", ")):
+            for formats in itertools.product(cells[2].split(", "), repeat=2):
+                yield formats, int(cells[3]), *cells[4:]
+
+
+def positions(formula, wave, count):
+    """Evaluates a formula such as `8g + e` for each lane and element."""
+    g, e = np.arange(wave)[:, None] // 16, np.arange(count)
+    terms = {"g": g, "e": e, "lo": g % 2, "hi": g // 2}
+    return sum((int(factor or 1) * terms[name] for factor, name in re.findall(r"(\d*)(\w+)", formula)),
+               0 * g * e)
+
+
+class Kernel:
+    def __init__(self, wave):
+        self.wave, self.lines, self.before, self.expected = wave, [], b"", []
+
+    def place(self, data, payload):
+        """Gives a place that holds one row of `data` for each lane, and its view's type."""
+        name, view = f"%at{len(self.before)}", f"view<{self.wave}x{payload}>"
+        self.lines += [f"{name} = index.constant {len(self.before)} : offset",
+                       f"{name}_view = buffer.view %data[{name}] : buffer -> {view}"]
+        self.before += data.tobytes().ljust(SLOT, b"\0")
+        return f"{name}_view[%lane, 0]", view
+
+    def load(self, data, payload):
+        name = f"%v{len(self.before)}"
+        place, view = self.place(data, payload)
+        self.lines.append(f"{name} = vector.load {place} : {view} -> vector<{payload}>")
+        return name
+
+    def factor(self, role, lines, element, payload, formula):
+        """`lines` are the rows of an lhs, or the columns of an rhs."""
+        count, k = int(payload.split("x")[0]), lines.shape[1]
+        count *= (8 if element in ("i4", "u4") else 4) if payload.endswith("i32") else 1
+        held = lines[np.arange(self.wave)[:, None] % 16, positions(formula, self.wave, count)]
+        value = self.load(FORMATS[element][2](held), payload)
+        shape = f"[%n, {value}_k]" if role == "lhs" else f"[{value}_k, %n]"
+        self.lines += [
+            f"{value}_k = index.constant {k} : index",
+            f"{value}_schema = encoding.define #encoding.operand<element_format={element}>"
+            " : encoding<schema>",
+            f"{value}_{role} = vector.fragment<{role}> {value} shape {shape}"
+            f" using {{schema = {value}_schema : encoding<schema>}} : vector<{payload}>"]
+        return f"{value}_{role}"
+
+    def add(self, formats, k, inputs, along_k, sums, along_m, saturates):
+        count, total = sums.split("x")
+        a, b = (random.randint(*FORMATS[element][:2], (16, k)) for element in formats)
+        c = random.choice([-2**31, 5, 2**31 - 1] if total == "i32" else [-2, 0, 3], (16, 16))
+        d = np.clip(a @ b.T + c, -2**31, 2**31 - 1) if saturates else a @ b.T + c
+        spacing = int(count) * self.wave // 256
+        rows = positions(along_m, self.wave, int(count) // spacing).repeat(spacing, 1)
+        start, end = (FORMATS[total][2](x[rows, np.arange(self.wave)[:, None] % 16]) for x in (c, d))
+
+        lhs = self.factor("lhs", a, formats[0], inputs, along_k)
+        rhs = self.factor("rhs", b, formats[1], inputs, along_k)
+        init = self.load(start, sums)
+        self.expected.append((f"{formats} into {total}, K = {k}", len(self.before), end, spacing))
+        place, view = self.place(np.zeros_like(end), sums)
+        self.lines += [
+            f"{init}_sum = vector.mma{'<saturate>' * saturates} {lhs}, {rhs}, {init}"
+            f" : vector<{inputs}>, vector<{inputs}>, vector<{sums}>",
+            f"vector.store {init}_sum, {place} : vector<{sums}>, {view}"]
+
+    def source(self, chip):
+        body = "\n  ".join(self.lines)
+        return f"""amdgpu.target<{chip}> @chip {{subgroup_size = {self.wave}}}
+kernel.def target(@chip) @products() {{
+  %one = index.constant 1 : index
+  %wave = index.constant {self.wave} : index
+  kernel.launch.config workgroups(%one, %one, %one) workgroup_size(%wave, %one, %one) : index
+}} launch(%data: buffer) {{
+  %n = index.constant 16 : index
+  %lane = kernel.workitem.id<x> : index
+  {body}
+  kernel.return
+}}
+"""
+
+
+def main(chip, wave):
+    kernel = Kernel(wave)
+    for row in documented(chip, wave):
+        for saturates in [False, True] if row[4].endswith("i32") else [False]:
+            kernel.add(*row, saturates)
+    pathlib.Path("products.loom").write_text(kernel.source(chip))
+    pathlib.Path("before.bin").write_bytes(kernel.before)
+    subprocess.run("hrxc products.loom -o products.hsaco".split(), check=True)
+    subprocess.run("hrx-run products.hsaco --device sim data=before.bin --save data=after.bin".split(),
+                   check=True)
+    after = pathlib.Path("after.bin").read_bytes()
+    for name, start, expected, spacing in kernel.expected:
+        actual = np.frombuffer(after, expected.dtype, expected.size, start).reshape(expected.shape)
+        np.testing.assert_array_equal(actual[:, ::spacing], expected[:, ::spacing], name)
+    print(f"{chip}, wave {wave}: {len(kernel.expected)} products")
+
+
+main(sys.argv[1], int(sys.argv[2]))
