@@ -101,7 +101,7 @@ private:
     return format ? format.str() : loom::spellType(elementOf(fragment));
   }
 
-  /// Integer inputs are packed into words as they are loaded; all else is converted.
+  /// Bytes are packed as they are loaded into a payload of words; all else is converted.
   static std::string formatOf(loom::FragmentLoadOp load) {
     bool isPacked = isInput(load.getRole()) && isa<IntegerType>(elementOf(load));
     return loom::spellType(isPacked ? load.getStored() : elementOf(load));
@@ -250,7 +250,7 @@ private:
         VectorType::get(layout->elements, isFloat8 ? Type(b.getI8Type()) : op.getStored());
     FailureOr<Value> elements =
         b.make<loom::LoadOp>(loaded, address, step, bytesOf(op.getStored())).getResult();
-    if (isFloat8)
+    if (isFloat8 && isa<FloatType>(elementOf(op)))
       elements = b.make<loom::Float8ExtendOp>(loaded.clone(b.getF32Type()),
                                               isa<Float8E5M2Type>(op.getStored())
                                                   ? loom::Float8Format::E5M2

@@ -124,6 +124,8 @@ struct ElementFormat {
         {"f8e4m3", "f8e4m3", true, ".fp8"},
         {"f8e4m3fn", "f8e4m3", true, ".fp8"},
         {"f8e5m2", "f8e4m3", true, ".bf8"},
+        {"f8E4M3FN", "f8e4m3", true, ".fp8"},
+        {"f8E5M2", "f8e4m3", true, ".bf8"},
         {"f8e4m3fnuz", "f8e4m3fnuz", true, ".fp8"},
         {"f8e5m2fnuz", "f8e4m3fnuz", true, ".bf8"},
     };

@@ -71,7 +71,9 @@ static Operands parseLoad(Parser &p) {
   demandVector(p, payload, loom::FixedWidth);
   Type stored = place.elementType().lower(p.context);
   if (const loom::ScalarType *element = place.view.type.element; element->is(loom::Float8)) {
-    if (!payload.isVector(loom::Float))
+    bool isPacked =
+        (role == FragmentRole::Lhs || role == FragmentRole::Rhs) && payload.element->name == "i32";
+    if (!payload.isVector(loom::Float) && !isPacked)
       p.unsupported(*place.view.token, "loading 8-bit floats into a fragment of " + payload.str());
     stored = element->float8Format() == loom::Float8Format::E5M2
                  ? Type(Float8E5M2Type::get(p.context))

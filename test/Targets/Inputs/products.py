@@ -45,6 +45,9 @@ FORMATS = {
     "f8e4m3fnuz": (-7, 8, float8(4, 8)),
     "f8e5m2fnuz": (-7, 8, float8(5, 16)),
 }
+# Formats that a view can have, and so `vector.fragment.load` can read.
+VIEW_TYPES = {"f16": "f16", "bf16": "bf16", "f32": "f32", "i8": "i8",
+              "f8e4m3": "f8E4M3", "f8e5m2": "f8E5M2"}
 
 
 def documented(chip, wave):
@@ -62,8 +65,8 @@ def positions(formula, wave, count):
     """Evaluates a formula such as `8g + e` for each lane and element."""
     g, e = np.arange(wave)[:, None] // 16, np.arange(count)
     terms = {"g": g, "e": e, "lo": g % 2, "hi": g // 2}
-    return sum((int(factor or 1) * terms[name] for factor, name in re.findall(r"(\d*)(\w+)", formula)),
-               0 * g * e)
+    products = re.findall(r"(\d*)(\w+)", formula)
+    return sum((int(factor or 1) * terms[name] for factor, name in products), 0 * g * e)
 
 
 class Kernel:
@@ -71,8 +74,8 @@ class Kernel:
         self.wave, self.lines, self.before, self.expected = wave, [], b"", []
 
     def place(self, data, payload):
-        """Gives a place that holds one row of `data` for each lane, and its view's type."""
-        name, view = f"%at{len(self.before)}", f"view<{self.wave}x{payload}>"
+        """Gives the place of this lane's row of `data`, and its view's type."""
+        name, view = f"%at{len(self.before)}", f"view<{len(data)}x{payload}>"
         self.lines += [f"{name} = index.constant {len(self.before)} : offset",
                        f"{name}_view = buffer.view %data[{name}] : buffer -> {view}"]
         self.before += data.tobytes().ljust(SLOT, b"\0")
@@ -99,6 +102,14 @@ class Kernel:
             f" using {{schema = {value}_schema : encoding<schema>}} : vector<{payload}>"]
         return f"{value}_{role}"
 
+    def loaded_rhs(self, columns, element, payload):
+        name, k = f"%v{len(self.before)}", columns.shape[1]
+        place, view = self.place(FORMATS[element][2](columns.T), f"16x{VIEW_TYPES[element]}")
+        self.lines += [f"{name}_k = index.constant {k} : index",
+                       f"{name} = vector.fragment.load<rhs> {place.replace('%lane', '0')}"
+                       f" shape [{name}_k, %n] : {view} -> vector<{payload}>"]
+        return name
+
     def add(self, formats, k, inputs, along_k, sums, along_m, saturates):
         count, total = sums.split("x")
         a, b = (random.randint(*FORMATS[element][:2], (16, k)) for element in formats)
@@ -106,10 +117,12 @@ class Kernel:
         d = np.clip(a @ b.T + c, -2**31, 2**31 - 1) if saturates else a @ b.T + c
         spacing = int(count) * self.wave // 256
         rows = positions(along_m, self.wave, int(count) // spacing).repeat(spacing, 1)
-        start, end = (FORMATS[total][2](x[rows, np.arange(self.wave)[:, None] % 16]) for x in (c, d))
+        columns = np.arange(self.wave)[:, None] % 16
+        start, end = (FORMATS[total][2](x[rows, columns]) for x in (c, d))
 
         lhs = self.factor("lhs", a, formats[0], inputs, along_k)
-        rhs = self.factor("rhs", b, formats[1], inputs, along_k)
+        rhs = (self.loaded_rhs(b, formats[1], inputs) if formats[1] in VIEW_TYPES
+               else self.factor("rhs", b, formats[1], inputs, along_k))
         init = self.load(start, sums)
         self.expected.append((f"{formats} into {total}, K = {k}", len(self.before), end, spacing))
         place, view = self.place(np.zeros_like(end), sums)
@@ -141,9 +154,9 @@ def main(chip, wave):
             kernel.add(*row, saturates)
     pathlib.Path("products.loom").write_text(kernel.source(chip))
     pathlib.Path("before.bin").write_bytes(kernel.before)
-    subprocess.run("hrxc products.loom -o products.hsaco".split(), check=True)
-    subprocess.run("hrx-run products.hsaco --device sim data=before.bin --save data=after.bin".split(),
-                   check=True)
+    for command in ("hrxc products.loom -o products.hsaco",
+                    "hrx-run products.hsaco --device sim data=before.bin --save data=after.bin"):
+        subprocess.run(command.split(), check=True)
     after = pathlib.Path("after.bin").read_bytes()
     for name, start, expected, spacing in kernel.expected:
         actual = np.frombuffer(after, expected.dtype, expected.size, start).reshape(expected.shape)
