@@ -73,6 +73,10 @@ Value CrossLane::throughLds(Value value, Value lane) {
     return b.make<loom::AdvanceOp>(mailbox,
                                    b.mul(b.resize(b.mask(owner, waveSize - 1), 64), wordBytes));
   };
+  // An inactive lane has left nothing in its slot, so a lane that asks for one reads its own.
+  Value active = amdgcn(b, "ballot", b.getI64Type(), truthValue(b, true));
+  Value bit = b.make<arith::ShRUIOp>(active, b.resize(b.mask(lane, waveSize - 1), 64));
+  Value source = b.select(b.resize(bit, 1), lane, laneNumber());
   auto order = [&] {
     b.make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::AcqRel,
                             loom::Scope::Subgroup);
@@ -80,7 +84,7 @@ Value CrossLane::throughLds(Value value, Value lane) {
   return byWords(value, [&](ValueRange x) {
     b.make<loom::StoreOp>(x[0], slotOf(laneNumber()), Value(), wordBytes);
     order();
-    Value received = b.make<loom::LoadOp>(b.getI32Type(), slotOf(lane), Value(), wordBytes);
+    Value received = b.make<loom::LoadOp>(b.getI32Type(), slotOf(source), Value(), wordBytes);
     order();
     return received;
   });
