@@ -36,7 +36,7 @@ class Batch:
 
 def compile_flags(entry: dict[str, str]) -> list[str]:
     words = shlex.split(entry["command"])
-    return words[1 : words.index("-o")]
+    return words[1:words.index("-o")]
 
 
 def make_batches(entries: list[dict[str, str]]) -> list[Batch]:

@@ -33,7 +33,7 @@ def read_json(path: Path) -> Any:
 
 
 def executed_work(suites: Path, tools: Path, scratch: Path, chart: Path | None) -> list[Row]:
-    """On the simulator. A case whose recorded run covers only part of its grid needs the emulator."""
+    """On the simulator, but on the emulator where the recorded run is of part of the grid."""
     def conform(executor: str, names: list[str]) -> list[Case]:
         only = "^(" + "|".join(names) + ")$"
         subprocess.run([sys.executable, suites / "conform.py", suites / "ggml", "--bin", tools,
@@ -54,7 +54,7 @@ def executed_work(suites: Path, tools: Path, scratch: Path, chart: Path | None) 
     work, memory = ratios("valu", "salu", "vmem", "smem", "lds"), ratios("vmem", "lds")
     if chart:
         chart.write_text(draw_chart(work))
-    return [(f"Work, geometric mean of {len(work)} kernels", f"{geometric_mean(work.values()):.2f}"),
+    return [(f"Work, geometric mean of {len(work)}", f"{geometric_mean(work.values()):.2f}"),
             ("Work, worst kernel", f"{max(work.values()):.2f}"),
             ("Memory instructions, geometric mean", f"{geometric_mean(memory.values()):.2f}")]
 

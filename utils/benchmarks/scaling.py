@@ -8,7 +8,7 @@ STAGE = re.compile(r"hrxc: (\w+) +([\d.]+) ms +([\d.]+) MiB")
 
 
 def kernel(name: str, steps: int) -> str:
-    """Seven ops for each step: a load, a branch and a store, at an index that the last step gave."""
+    """Each step loads, branches and stores, at an index that the last step gave."""
     body = "".join(f"""
   %i{n + 1} = index.add %i{n}, %one : index
   %x{n} = view.load %view[%i{n}] : view<1000000xf32> -> f32
