@@ -8,6 +8,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace hrx {
@@ -62,6 +63,25 @@ static void lowerAssert(loom::AssertOp assertion) {
   assertion.erase();
 }
 
+/// Each loop or branch splits its block and moves all that follows. Last to first, that is little;
+/// in the conversion driver's order it would take quadratic time and memory.
+static void flattenControlFlow(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> structured;
+  module.walk([&](Operation *op) {
+    if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+      structured.push_back(op);
+  });
+  PatternRewriter rewriter(module.getContext());
+  // An op that no pattern takes is reported by the conversion that follows.
+  for (Operation *op : llvm::reverse(structured))
+    (void)applicator.matchAndRewrite(op, rewriter);
+}
+
 namespace {
 struct LowerToLLVMPass : KernelPass<impl::LowerToLLVMBase<LowerToLLVMPass>> {
   LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
@@ -92,13 +112,13 @@ struct LowerToLLVMPass : KernelPass<impl::LowerToLLVMBase<LowerToLLVMPass>> {
 
   void runOnOperation() override {
     KernelPass::runOnOperation();
+    flattenControlFlow(getOperation());
     MLIRContext *context = &getContext();
     LowerToLLVMOptions options(context);
     // MLIR's `index` is left only as the position of a lane in a vector.
     options.overrideIndexBitwidth(32);
     LLVMTypeConverter types(context, options);
     RewritePatternSet patterns(context);
-    populateSCFToControlFlowConversionPatterns(patterns);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateArithToLLVMConversionPatterns(types, patterns);
     cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
