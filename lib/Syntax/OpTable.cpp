@@ -36,7 +36,7 @@ std::vector<std::string> supportedOps() {
 
 /// Other back ends, the host's work and objects, and the internals of AMD's compiler.
 static constexpr StringRef outOfScopePrefixes[] = {"aie",
-
+                                                   "channel.",
                                                    "func.ukernel",
                                                    "global.store",
                                                    "global.variable",
@@ -77,7 +77,9 @@ static constexpr StringRef notBuiltPrefixes[] = {"buffer.alloca.init",
                                                  "command.",
                                                  "func.location",
                                                  "kernel.dispatch",
-                                                 "kernel.launch"};
+                                                 "kernel.launch",
+                                                 "view.alloca",
+                                                 "view.bitcast"};
 
 void Parser::failUnknownOp(const Token &name) {
   auto isPrefix = [&](StringRef prefix) { return name.text.starts_with(prefix); };
