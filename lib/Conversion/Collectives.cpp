@@ -123,9 +123,13 @@ private:
     std::array<Value, 2> areas;
   };
 
+  static int64_t laneBytesOf(Type type) {
+    return llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(), 8);
+  }
+
+  /// Of a slot. LLVM widens loads of odd sizes, so it is a power of two and at least a word.
   static int64_t bytesOf(Type type) {
-    unsigned laneBytes = llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(), 8);
-    return int64_t(llvm::PowerOf2Ceil(laneBytes * loom::laneCount(type)));
+    return std::max<int64_t>(llvm::PowerOf2Ceil(laneBytesOf(type) * loom::laneCount(type)), 4);
   }
 
   bool spansWaves(Operation *op) const {
@@ -178,13 +182,9 @@ private:
     return wave.fromLane(op.getValue(), source);
   }
 
-  /// Runs a cross-lane combination so that inactive lanes count as the identity.
-  template <typename Op> Value overActiveLanes(Op op, function_ref<Value(Value)> compute) {
-    bool isWhole = op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
-                                                           : uniformity.runsOnWholeWaves(op);
-    if (isWhole)
-      return compute(op.getValue());
-    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), compute);
+  template <typename Op> bool allLanesActive(Op op) const {
+    return op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
+                                                   : uniformity.runsOnWholeWaves(op);
   }
 
   template <typename Op> FailureOr<unsigned> widthOf(Op op) {
@@ -213,11 +213,13 @@ private:
 
   /// Writes each wave's `total` to its slot and, once all have, gives `read` of the slots.
   Value exchange(Operation *op, Value total, function_ref<Value(Value)> read) {
-    // LLVM widens a load of an odd number of lanes, so all of the slot is written.
-    if (int64_t lanes = loom::laneCount(total.getType()); !llvm::isPowerOf2_64(lanes))
-      total = b.shuffle(total, total,
-                        llvm::map_to_vector(llvm::seq<int64_t>(llvm::PowerOf2Ceil(lanes)),
-                                            [&](int64_t lane) { return lane % lanes; }));
+    // All of the slot is written, since a widened load reads it all.
+    int64_t slotLanes = bytesOf(total.getType()) / laneBytesOf(total.getType());
+    if (slotLanes != loom::laneCount(total.getType())) {
+      SmallVector<Value> lanes = b.lanes(total);
+      lanes.resize(slotLanes, lanes.front());
+      total = b.fromLanes(VectorType::get(slotLanes, lanes.front().getType()), lanes);
+    }
     Exchanges &exchanges = exchangesIn[op->getBlock()];
     Value &area = exchanges.areas[exchanges.lowered++ % 2];
     if (!area)
@@ -258,7 +260,10 @@ private:
   }
 
   template <typename Op> Value reduceWave(Op op, unsigned width) {
-    return overActiveLanes(op, [&](Value x) { return wave.reduce(x, op.getKind(), width); });
+    auto reduce = [&](Value x) { return wave.reduce(x, op.getKind(), width); };
+    if (allLanesActive(op))
+      return reduce(op.getValue());
+    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), reduce);
   }
 
   Value lower(loom::ReduceOp op) {
@@ -275,9 +280,8 @@ private:
     FailureOr<unsigned> width = widthOf(op);
     if (failed(width))
       return {};
-    Value within = overActiveLanes(op, [&](Value x) {
-      return wave.scan(x, op.getKind(), *width, op.getExclusive(), op.getReverse());
-    });
+    Value within = wave.scan(op.getValue(), op.getKind(), *width, op.getExclusive(),
+                             op.getReverse(), allLanesActive(op));
     if (!spansWaves(op))
       return within;
     return exchange(op, reduceWave(op, *width), [&](Value area) {

@@ -81,6 +81,10 @@ Value CrossLane::throughLds(Value value, Value lane) {
     b.make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::AcqRel,
                             loom::Scope::Subgroup);
   };
+  // An inactive lane writes nothing, so one that names it reads its own slot.
+  Value active = amdgcn(b, "ballot", b.getI64Type(), truthValue(b, true));
+  Value position = b.resize(b.mask(lane, waveSize - 1), 64);
+  lane = b.select(b.resize(b.make<arith::ShRUIOp>(active, position), 1), lane, laneNumber());
   return byWords(value, [&](ValueRange x) {
     b.make<loom::StoreOp>(x[0], slotOf(laneNumber()), Value(), wordBytes);
     order();
@@ -167,27 +171,40 @@ static Value startOfScan(Emitter &b, loom::Combiner kind, Type type) {
 }
 
 Value CrossLane::scan(Value value, loom::Combiner kind, unsigned width, bool exclusive,
-                      bool reverse) {
-  // A butterfly: `value` is the total of this lane's run, `before` that of its earlier lanes.
+                      bool reverse, bool allActive) {
+  // A butterfly: `total` is that of this lane's run, `before` that of its earlier lanes. Only the
+  // former needs the inactive lanes.
+  Value total = allActive ? value : toWholeWave(value, b.identity(kind, value.getType()));
+  auto leave = [&](Value whole) { return allActive ? whole : toActiveLanes(whole); };
   Value lane = laneNumber();
   Value before = exclusive ? startOfScan(b, kind, value.getType()) : value;
   for (unsigned run = 1; run < std::min(width, waveSize); run *= 2) {
     Value isSecond = b.compare(CmpIPredicate::ne, b.mask(lane, run), 0);
-    Value other = run < 2 * rowLanes ? fromXorLane(value, run)
-                                     : b.select(isSecond, fromUniformLane(value, b.i32(0)),
-                                                fromUniformLane(value, b.i32(run)));
+    Value other;
+    if (run < 2 * rowLanes) {
+      Value partner = fromXorLane(total, run);
+      total = b.combine(kind, partner, total);
+      other = leave(partner);
+    } else {
+      other = leave(fromUniformLane(total, b.i32(reverse ? run : 0)));
+    }
     Value grown = b.combine(kind, other, before);
     before = reverse ? b.select(isSecond, before, grown) : b.select(isSecond, grown, before);
-    value = b.combine(kind, other, value);
   }
   return before;
 }
 
+Value CrossLane::toWholeWave(Value value, Value filler) {
+  return byWords({value, filler},
+                 [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
+}
+
+Value CrossLane::toActiveLanes(Value whole) {
+  return byWords(whole, [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
+}
+
 Value CrossLane::inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute) {
-  Value whole = byWords({value, filler},
-                        [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
-  return byWords(compute(whole),
-                 [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
+  return toActiveLanes(compute(toWholeWave(value, filler)));
 }
 
 } // namespace hrx

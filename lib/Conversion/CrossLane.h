@@ -10,7 +10,7 @@ public:
   CrossLane(Emitter &b, const Chip &chip, unsigned waveSize)
       : waveSize(waveSize), b(b), family(chip.family) {}
 
-  /// This lane's number, as an i32. Unlike a query's, it is right in inactive lanes too.
+  /// This lane's number, as an i32.
   Value laneNumber();
 
   Value fromLane(Value value, Value lane);
@@ -24,14 +24,19 @@ public:
   /// Every lane gets the combination of its aligned run of `width` lanes. All must be active.
   Value reduce(Value value, loom::Combiner kind, unsigned width);
   /// The combination of the lanes up to this one, or down to it, in its run of `width`.
-  Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse);
+  Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse,
+             bool allActive);
 
   /// Runs `compute` with all lanes active; those that were not hold `filler` for `value`.
+  /// It must read no other value that differs between lanes, the lane's number included: LLVM would
+  /// overwrite that value's register in lanes that still need it on another path.
   Value inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute);
 
   const unsigned waveSize;
 
 private:
+  Value toWholeWave(Value value, Value filler);
+  Value toActiveLanes(Value whole);
   /// Applies `move` to each 32-bit word of the values, which have one type.
   Value byWords(ValueRange values, function_ref<Value(ValueRange)> move);
   Value dpp(Value value, unsigned control);

@@ -48,7 +48,7 @@ template <typename T> bool decode(T &value, llvm::StringRef &bytes) {
   if constexpr (Number<T>) {
     if (bytes.size() < sizeof value)
       return false;
-    std::memcpy(&value, bytes.data(), sizeof value);
+    std::memcpy(&value, bytes.begin(), sizeof value);
     bytes = bytes.drop_front(sizeof value);
     return true;
   } else if constexpr (std::is_same_v<T, std::string>) {

@@ -15,6 +15,7 @@ void enableVerboseLog() {
   verboseLog->set_pattern("%n: %v");
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the format is a literal that suits its arguments.
 StageTimer::~StageTimer() {
   std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
   if (rusage usage; verboseLog && getrusage(RUSAGE_SELF, &usage) == 0)

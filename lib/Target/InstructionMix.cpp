@@ -32,8 +32,8 @@ InstructionMix countInstructions(StringRef code, const Chip &chip, unsigned wave
   std::call_once(initialized, LLVMInitializeAMDGPUDisassembler);
   std::string features = "+wavefrontsize" + std::to_string(waveSize);
   std::unique_ptr<void, decltype(&LLVMDisasmDispose)> disassembler(
-      LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", chip.name.data(), features.c_str(), nullptr,
-                                  0, nullptr, nullptr),
+      LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", chip.name.str().c_str(), features.c_str(),
+                                  nullptr, 0, nullptr, nullptr),
       LLVMDisasmDispose);
   InstructionMix mix;
   std::vector<uint8_t> bytes(code.bytes_begin(), code.bytes_end());

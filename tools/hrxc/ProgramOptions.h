@@ -18,8 +18,9 @@ inline std::pair<std::string, std::string> splitBinding(const std::string &flag,
 
 /// An option that takes one value each time it is given.
 inline CLI::Option *addRepeated(CLI::App &app, const std::string &flag, const std::string &typeName,
-                                const std::string &help, std::function<void(std::string)> take) {
-  return app.add_option(flag, help)->type_name(typeName)->take_all()->each(std::move(take));
+                                const std::string &help,
+                                const std::function<void(std::string)> &take) {
+  return app.add_option(flag, help)->type_name(typeName)->take_all()->each(take);
 }
 
 inline void addProgramOptions(CLI::App &app, Job &job, JobFiles &files) {
@@ -32,7 +33,8 @@ inline void addProgramOptions(CLI::App &app, Job &job, JobFiles &files) {
                   for (Job::Bindings *earlier : {&job.defines, &job.lets, &files.defines})
                     earlier->erase(name);
                   bindings[name] = value;
-                });
+                })
+        ->trigger_on_parse();
   };
   app.add_option("files", files.sources,
                  "Loom sources, linked into one program; - is standard input")

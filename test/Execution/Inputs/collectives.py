@@ -268,6 +268,9 @@ def probes(target):
             for grid in ragged, divergent:
                 yield from combinations(grid, kind, t, shape)
 
+        for waves in 3, 7:
+            yield from combinations(Grid(wave, (waves * wave, 1, 1)), "addi", i8)
+
         literals = [(1, 2), (3, 4), (5, 8), (8, 16), (1, 32), (16, 32), (19, 32)]
         literals += [(1, 64), (32, 64), (45, 64)] * (wave == 64)
         yield from shuffles(full, i32, (), literals + [(None, 8), (None, wave)])
