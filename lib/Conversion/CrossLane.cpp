@@ -81,10 +81,6 @@ Value CrossLane::throughLds(Value value, Value lane) {
     b.make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::AcqRel,
                             loom::Scope::Subgroup);
   };
-  // An inactive lane writes nothing, so one that names it reads its own slot.
-  Value active = amdgcn(b, "ballot", b.getI64Type(), truthValue(b, true));
-  Value position = b.resize(b.mask(lane, waveSize - 1), 64);
-  lane = b.select(b.resize(b.make<arith::ShRUIOp>(active, position), 1), lane, laneNumber());
   return byWords(value, [&](ValueRange x) {
     b.make<loom::StoreOp>(x[0], slotOf(laneNumber()), Value(), wordBytes);
     order();
