@@ -182,9 +182,13 @@ private:
     return wave.fromLane(op.getValue(), source);
   }
 
-  template <typename Op> bool allLanesActive(Op op) const {
-    return op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
-                                                   : uniformity.runsOnWholeWaves(op);
+  /// Runs a cross-lane combination so that inactive lanes count as the identity.
+  template <typename Op> Value overActiveLanes(Op op, function_ref<Value(Value)> compute) {
+    bool isWhole = op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
+                                                           : uniformity.runsOnWholeWaves(op);
+    if (isWhole)
+      return compute(op.getValue());
+    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), compute);
   }
 
   template <typename Op> FailureOr<unsigned> widthOf(Op op) {
@@ -260,10 +264,7 @@ private:
   }
 
   template <typename Op> Value reduceWave(Op op, unsigned width) {
-    auto reduce = [&](Value x) { return wave.reduce(x, op.getKind(), width); };
-    if (allLanesActive(op))
-      return reduce(op.getValue());
-    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), reduce);
+    return overActiveLanes(op, [&](Value x) { return wave.reduce(x, op.getKind(), width); });
   }
 
   Value lower(loom::ReduceOp op) {
@@ -280,8 +281,9 @@ private:
     FailureOr<unsigned> width = widthOf(op);
     if (failed(width))
       return {};
-    Value within = wave.scan(op.getValue(), op.getKind(), *width, op.getExclusive(),
-                             op.getReverse(), allLanesActive(op));
+    Value within = overActiveLanes(op, [&](Value x) {
+      return wave.scan(x, op.getKind(), *width, op.getExclusive(), op.getReverse());
+    });
     if (!spansWaves(op))
       return within;
     return exchange(op, reduceWave(op, *width), [&](Value area) {

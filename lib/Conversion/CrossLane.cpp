@@ -166,41 +166,35 @@ static Value startOfScan(Emitter &b, loom::Combiner kind, Type type) {
   return b.identity(kind == MinNumF ? MinimumF : kind == MaxNumF ? MaximumF : kind, type);
 }
 
+Value CrossLane::hasLaneBit(unsigned bit) {
+  APInt lanes(waveSize, 0);
+  for (unsigned lane : llvm::seq(waveSize))
+    lanes.setBitVal(lane, (lane & bit) != 0);
+  Type type = b.getIntegerType(waveSize);
+  return amdgcn(b, "inverse.ballot", b.getI1Type(),
+                b.constant(type, b.getIntegerAttr(type, lanes)));
+}
+
 Value CrossLane::scan(Value value, loom::Combiner kind, unsigned width, bool exclusive,
-                      bool reverse, bool allActive) {
-  // A butterfly: `total` is that of this lane's run, `before` that of its earlier lanes. Only the
-  // former needs the inactive lanes.
-  Value total = allActive ? value : toWholeWave(value, b.identity(kind, value.getType()));
-  auto leave = [&](Value whole) { return allActive ? whole : toActiveLanes(whole); };
-  Value lane = laneNumber();
+                      bool reverse) {
+  // A butterfly: `value` is the total of this lane's run, `before` that of its earlier lanes.
   Value before = exclusive ? startOfScan(b, kind, value.getType()) : value;
   for (unsigned run = 1; run < std::min(width, waveSize); run *= 2) {
-    Value isSecond = b.compare(CmpIPredicate::ne, b.mask(lane, run), 0);
-    Value other;
-    if (run < 2 * rowLanes) {
-      Value partner = fromXorLane(total, run);
-      total = b.combine(kind, partner, total);
-      other = leave(partner);
-    } else {
-      other = leave(fromUniformLane(total, b.i32(reverse ? run : 0)));
-    }
+    Value isSecond = hasLaneBit(run);
+    Value other = run < 2 * rowLanes ? fromXorLane(value, run)
+                                     : fromUniformLane(value, b.i32(reverse ? run : 0));
     Value grown = b.combine(kind, other, before);
     before = reverse ? b.select(isSecond, before, grown) : b.select(isSecond, grown, before);
+    value = b.combine(kind, other, value);
   }
   return before;
 }
 
-Value CrossLane::toWholeWave(Value value, Value filler) {
-  return byWords({value, filler},
-                 [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
-}
-
-Value CrossLane::toActiveLanes(Value whole) {
-  return byWords(whole, [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
-}
-
 Value CrossLane::inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute) {
-  return toActiveLanes(compute(toWholeWave(value, filler)));
+  Value whole = byWords({value, filler},
+                        [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
+  return byWords(compute(whole),
+                 [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
 }
 
 } // namespace hrx

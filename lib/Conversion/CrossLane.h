@@ -10,7 +10,7 @@ public:
   CrossLane(Emitter &b, const Chip &chip, unsigned waveSize)
       : waveSize(waveSize), b(b), family(chip.family) {}
 
-  /// This lane's number, as an i32.
+  /// This lane's number, as an i32. Not for use in whole-wave mode.
   Value laneNumber();
 
   Value fromLane(Value value, Value lane);
@@ -24,19 +24,17 @@ public:
   /// Every lane gets the combination of its aligned run of `width` lanes. All must be active.
   Value reduce(Value value, loom::Combiner kind, unsigned width);
   /// The combination of the lanes up to this one, or down to it, in its run of `width`.
-  Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse,
-             bool allActive);
+  Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse);
 
   /// Runs `compute` with all lanes active; those that were not hold `filler` for `value`.
-  /// It must read no other value that differs between lanes, the lane's number included: LLVM would
-  /// overwrite that value's register in lanes that still need it on another path.
   Value inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute);
 
   const unsigned waveSize;
 
 private:
-  Value toWholeWave(Value value, Value filler);
-  Value toActiveLanes(Value whole);
+  /// Whether the lane's number has `bit`, from a constant mask. LLVM would share a computed number
+  /// with code outside whole-wave mode, and overwrite it in lanes that still need it.
+  Value hasLaneBit(unsigned bit);
   /// Applies `move` to each 32-bit word of the values, which have one type.
   Value byWords(ValueRange values, function_ref<Value(ValueRange)> move);
   Value dpp(Value value, unsigned control);
