@@ -11,7 +11,7 @@ configure_file(StaticLinkStubs.cpp.in StaticLinkStubs.cpp @ONLY)
 hrx_add_library(hrxTarget
   SOURCES
     AddressModes.cpp Chip.cpp CodeGen.cpp DeviceMaths.cpp InstructionMix.cpp KernelUsage.cpp
-    Linker.cpp MergeObjects.cpp Occupancy.cpp
+    Linker.cpp MergeObjects.cpp Occupancy.cpp Workarounds.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/StaticLinkStubs.cpp
   LINK lldELF lldCommon LLVMAMDGPUDisassembler LLVMObjCopy hrxStaticLLVM Threads::Threads)
 set_source_files_properties(DeviceMaths.cpp PROPERTIES

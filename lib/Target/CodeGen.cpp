@@ -1,6 +1,7 @@
 #include "hrx/Target/CodeGen.h"
 
 #include "AddressModes.h"
+#include "Workarounds.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -108,7 +109,7 @@ Error CodeGenerator::optimize(Module &module) {
 }
 
 namespace {
-/// LLVM's pipeline, with two changes. Its options cannot make them: lld resets those.
+/// LLVM's pipeline, with a few changes. Its options cannot make them: lld resets those.
 class BackEndPasses : public legacy::PassManager {
 public:
   void add(Pass *pass) override {
@@ -119,6 +120,8 @@ public:
       return delete pass;
     if (name == "amdgpu-late-codegenprepare")
       PassManager::add(createAddressModesPass());
+    if (Pass *workaround = createWorkaroundBefore(name))
+      PassManager::add(workaround);
     PassManager::add(pass);
   }
 };
