@@ -82,13 +82,12 @@ static Operands parseShuffle(Parser &p) {
            LoomType::scalar("i1")}};
 }
 
-/// Combines `size` lanes that lie `stride` apart, one at a time. A scan takes only those whose
-/// number is in the relation `taken` to the own.
-static Value combineStrided(Emitter &b, loom::Combiner kind, Value value, int64_t size,
+/// Combines `total` with `size` lanes that lie `stride` apart, one at a time. A scan takes only
+/// those whose number is in the relation `taken` to the own.
+static Value combineStrided(Emitter &b, loom::Combiner kind, Value total, Value value, int64_t size,
                             int64_t stride, std::optional<CmpIPredicate> taken) {
   Value lane = laneNumber(b), active = b.make<loom::BallotOp>(truth(b));
   Value first = b.mask(lane, ~((size - 1) * stride));
-  Value total = b.identity(kind, value.getType());
   for (int64_t member : llvm::seq(size)) {
     Value peer = b.add(first, member * stride), counts = hasLane(b, active, peer);
     if (taken)
@@ -137,7 +136,12 @@ static Operands parseReduceOrScan(Parser &p) {
     if (isScan)
       taken = reverse ? (exclusive ? CmpIPredicate::ugt : CmpIPredicate::uge)
                       : (exclusive ? CmpIPredicate::ult : CmpIPredicate::ule);
-    return {{combineStrided(p.b, kind, value.value, cluster.getInt(), stride, taken), value.type}};
+    // What an exclusive scan starts from is its result in a cluster of one.
+    Value start = exclusive ? p.b.make<loom::ScanOp>(value.value, kind, scope,
+                                                     p.b.getI64IntegerAttr(1), true, false)
+                            : p.b.identity(kind, value.value.getType());
+    return {{combineStrided(p.b, kind, start, value.value, cluster.getInt(), stride, taken),
+             value.type}};
   }
   if (!isScan)
     return {{p.b.make<loom::ReduceOp>(value.value, kind, scope, cluster), value.type}};
