@@ -186,9 +186,10 @@ private:
   template <typename Op> Value overActiveLanes(Op op, function_ref<Value(Value)> compute) {
     bool isWhole = op.getScope() == loom::Scope::Workgroup ? items % wave.waveSize == 0
                                                            : uniformity.runsOnWholeWaves(op);
-    if (isWhole)
+    if (isWhole || op.getClusterSize() == 1)
       return compute(op.getValue());
-    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()), compute);
+    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()),
+                            [&](ValueRange whole) { return compute(whole[0]); });
   }
 
   template <typename Op> FailureOr<unsigned> widthOf(Op op) {

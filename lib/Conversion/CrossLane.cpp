@@ -97,10 +97,10 @@ Value CrossLane::fromLane(Value value, Value lane) {
     return throughLds(value, lane);
   // The other half's values come by way of this half's lanes, which may be inactive.
   Value zero = b.constant(value.getType(), b.getZeroAttr(getElementTypeOrSelf(value)));
-  Value far = inWholeWave(value, zero, [&](Value whole) {
-    Value swapped =
-        byWords(whole, [&](ValueRange x) { return amdgcn(b, "permlane64", b.getI32Type(), x[0]); });
-    return fromLaneOfSameHalf(swapped, amdgcn(b, "set.inactive", lane.getType(), {lane, b.i32(0)}));
+  Value far = inWholeWave({value, lane}, {zero, b.i32(0)}, [&](ValueRange whole) {
+    Value swapped = byWords(
+        whole[0], [&](ValueRange x) { return amdgcn(b, "permlane64", b.getI32Type(), x[0]); });
+    return fromLaneOfSameHalf(swapped, whole[1]);
   });
   Value isNear =
       b.compare(CmpIPredicate::eq, b.mask(b.make<arith::XOrIOp>(lane, laneNumber()), 32), 0);
@@ -190,11 +190,34 @@ Value CrossLane::scan(Value value, loom::Combiner kind, unsigned width, bool exc
   return before;
 }
 
-Value CrossLane::inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute) {
-  Value whole = byWords({value, filler},
-                        [&](ValueRange x) { return amdgcn(b, "set.inactive", b.getI32Type(), x); });
-  return byWords(compute(whole),
-                 [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
+/// Whether `result` follows from constants and values that were filled in for inactive lanes.
+static bool isSelfContained(Value result) {
+  llvm::SetVector<Value> sources;
+  sources.insert(result);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    auto call = dyn_cast_if_present<LLVM::CallIntrinsicOp>(op);
+    StringRef intrinsic = call ? call.getIntrin() : "";
+    if (!op || op->getNumRegions() != 0 || isa<loom::QueryOp, loom::LoadOp>(op) ||
+        intrinsic.contains("mbcnt") || intrinsic.ends_with("strict.wwm"))
+      return false;
+    if (!intrinsic.ends_with("set.inactive"))
+      sources.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+Value CrossLane::inWholeWave(ValueRange values, ValueRange fillers,
+                             function_ref<Value(ValueRange)> compute) {
+  SmallVector<Value> whole;
+  for (auto [value, filler] : llvm::zip_equal(values, fillers))
+    whole.push_back(byWords({value, filler}, [&](ValueRange x) {
+      return amdgcn(b, "set.inactive", b.getI32Type(), x);
+    }));
+  Value result = compute(whole);
+  if (!isSelfContained(result))
+    llvm::reportFatalInternalError("whole-wave code reads a value from outside");
+  return byWords(result, [&](ValueRange x) { return amdgcn(b, "strict.wwm", b.getI32Type(), x); });
 }
 
 } // namespace hrx

@@ -26,8 +26,12 @@ public:
   /// The combination of the lanes up to this one, or down to it, in its run of `width`.
   Value scan(Value value, loom::Combiner kind, unsigned width, bool exclusive, bool reverse);
 
-  /// Runs `compute` with all lanes active; those that were not hold `filler` for `value`.
-  Value inWholeWave(Value value, Value filler, function_ref<Value(Value)> compute);
+  /// Runs `compute` with all lanes active; those that were not hold `fillers` for `values`.
+  ///
+  /// It may use only its operands and constants, and not the lane's number, which rules out
+  /// `fromLane` and so `fromXorLane` with a mask of 32 or more. LLVM would compute anything else
+  /// in all lanes too, over what the inactive ones keep in its registers. This is checked.
+  Value inWholeWave(ValueRange values, ValueRange fillers, function_ref<Value(ValueRange)> compute);
 
   const unsigned waveSize;
 
