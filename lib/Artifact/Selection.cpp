@@ -1,5 +1,6 @@
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Artifact/Join.h"
+#include "hrx/Artifact/Suggestion.h"
 
 #include <algorithm>
 #include <set>
@@ -50,7 +51,7 @@ Result<const KernelEntry *> selectKernel(const Manifest &manifest, std::string_v
     name = *names.begin();
   if (!names.contains(name))
     return Failure{"there is no kernel '" + std::string(name) + "'; the file has " +
-                   joinText(names)};
+                   joinText(names) + didYouMean(name, names)};
 
   std::vector<const KernelEntry *> variants;
   std::vector<const KernelEntry *> matches;

@@ -2,6 +2,7 @@
 #include "hrx/Check/Check.h"
 #include "Sample.h"
 
+#include "hrx/Artifact/Suggestion.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Target/Chip.h"
 
@@ -149,7 +150,8 @@ static Status select(std::vector<Case> &suite, const Request &request) {
     return Failure{"no input file has a check.case"};
   for (const std::string &target : request.job.targets)
     if (!Chip::named(chipOf(target)))
-      return Failure{"unknown target '" + target + "'; see hrxc --list-targets"};
+      return Failure{"unknown target '" + target + "'; see hrxc --list-targets" +
+                     didYouMean(chipOf(target), Chip::all(), &Chip::name)};
   auto known = llvm::map_to_vector(suite, [](const Case &test) -> StringRef { return test.name; });
   auto wanted = llvm::map_to_vector(request.cases, [](StringRef name) { return name.ltrim('@'); });
   for (StringRef name : wanted)

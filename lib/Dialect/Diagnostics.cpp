@@ -1,5 +1,7 @@
 #include "hrx/Dialect/Diagnostics.h"
 
+#include "hrx/Artifact/Suggestion.h"
+
 namespace hrx {
 
 namespace {
@@ -17,22 +19,15 @@ static constexpr CatalogueEntry catalogue[] = {
 const char *diagnosticFormat(Diag diagnostic) { return catalogue[size_t(diagnostic)].format; }
 
 InFlightDiagnostic reportText(Location location, Diag diagnostic, const std::string &text) {
-  return location.getContext()->getDiagEngine().emit(location,
-                                                     catalogue[size_t(diagnostic)].severity)
-         << Twine(text);
+  InFlightDiagnostic inFlight =
+      location.getContext()->getDiagEngine().emit(location, catalogue[size_t(diagnostic)].severity);
+  // So that a handler can tell which it is.
+  inFlight.getUnderlyingDiagnostic()->getMetadata().emplace_back(unsigned(diagnostic));
+  return std::move(inFlight) << Twine(text);
 }
 
 std::string suggestion(StringRef typed, ArrayRef<StringRef> candidates, StringRef sigil) {
-  StringRef nearest;
-  unsigned least = std::min<unsigned>(typed.size() / 3, 2) + 1;
-  for (StringRef candidate : candidates) {
-    unsigned distance = typed.edit_distance(candidate, /*AllowReplacements=*/true, least);
-    if (distance < least || (distance == least && !nearest.empty() && candidate < nearest)) {
-      least = distance;
-      nearest = candidate;
-    }
-  }
-  return nearest.empty() ? "" : ("; did you mean '" + sigil + nearest + "'?").str();
+  return didYouMean(typed, candidates, {}, sigil);
 }
 
 } // namespace hrx

@@ -27,14 +27,20 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
 
   FailureOr<SmallVector<loom::KernelOp>> requestedKernels() {
     auto kernels = llvm::to_vector(getOperation().getOps<loom::KernelOp>());
+    SmallVector<StringRef> names;
+    for (loom::KernelOp kernel : kernels)
+      names.append({kernel.getSymbol(), kernel.getExportedName()});
+    bool allExist = true;
     for (const std::string &root : roots)
       if (llvm::none_of(kernels,
                         [&](loom::KernelOp kernel) { return isRequested(kernel, root); })) {
-        auto names = llvm::map_to_vector(kernels, std::mem_fn(&loom::KernelOp::getSymbol));
         StringRef name = StringRef(root).ltrim('@');
-        return report(UnknownLoc::get(&getContext()), Diag::UndefinedSymbol, "kernel", name,
-                      suggestion(name, names, "@"));
+        report(UnknownLoc::get(&getContext()), Diag::UndefinedSymbol, "kernel", name,
+               suggestion(name, names, "@"));
+        allExist = false;
       }
+    if (!allExist)
+      return failure();
     llvm::erase_if(kernels, [&](loom::KernelOp kernel) { return !isRequested(kernel, roots); });
     if (kernels.empty())
       return report(getOperation().getLoc(), Diag::NoKernels);
@@ -82,7 +88,7 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
       if (waveSize != defaultSubgroupSize && waveSize != 64) {
         report(kernel.getLoc(), Diag::ChipLacks, chip.getValue(),
                "subgroups of " + Twine(waveSize) + " lanes");
-        return signalPassFailure();
+        signalPassFailure();
       }
       kernel.setChip(chip);
       kernel.setSubgroupSize(waveSize);

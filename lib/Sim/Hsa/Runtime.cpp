@@ -1,6 +1,8 @@
 // Starting and stopping the runtime, and the simulator's own controls.
 #include "Hsa/Runtime.h"
 
+#include "hrx/Artifact/Suggestion.h"
+
 #include "hrx/hrx_sim.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -15,7 +17,7 @@ std::string unknownChip(std::string_view name) {
   std::string message = "the simulator has no chip '" + std::string(name) + "'; it has";
   for (const Chip &chip : allChips())
     message.append(" ").append(chip.name);
-  return message;
+  return message + hrx::didYouMean(name, allChips(), &Chip::name);
 }
 
 llvm::StringRef environment(const char *name, const char *otherwise) {
