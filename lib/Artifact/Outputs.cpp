@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <list>
+#include <random>
 
 namespace hrx {
 
@@ -48,9 +48,9 @@ Status writeOutputs(std::span<const OutputFile> files) {
     fs::path destination = fs::weakly_canonical(file.path, error);
     if (error)
       return cannotWrite(file.path, error);
-    // Other threads may be writing to the same folder.
-    static std::atomic<uint64_t> serial;
-    std::string name = ".hrx-" + std::to_string(getpid()) + "-" + std::to_string(serial++);
+    // Not the process id: builds in containers may share a folder, and have the same one.
+    std::random_device random;
+    std::string name = ".hrx-" + std::to_string(uint64_t{random()} << 32 | random());
     temporaries.emplace_back(destination.parent_path() / name, destination);
     HRX_TRY(writeTo(temporaries.back().path, file));
   }
