@@ -100,6 +100,13 @@ def UnsupportedOp : LoomOp<"unsupported"> {
   let assemblyFormat = "$feature attr-dict";
 }
 
+def UndefinedOp : LoomOp<"undefined"> {
+  let summary = "Loads a global that nothing defines; an error only if a kernel reaches it";
+  let arguments = (ins StrAttr:$global, StrAttr:$hint);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$global attr-dict `:` type($result)";
+}
+
 def NeedSizeOp : LoomOp<"need_size"> {
   let summary = "Ends a body that cannot be parsed further until `size` is known";
   let description = [{

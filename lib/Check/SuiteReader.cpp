@@ -31,6 +31,8 @@ public:
     for (auto [source, given] : llvm::zip(sources, job.sources))
       findRecords(files.emplace_back(TokenReader(source, context),
                                      llvm::sys::path::parent_path(given.name)));
+    if (llvm::any_of(files, [](const File &file) { return failed(file.reader.checkTokens()); }))
+      return false;
     readAll({"amdgpu.target"}, &SuiteReader::target);
     readAll({"kernel.def", "func.def"}, &SuiteReader::definition);
     readAll({"check.case", "check.scenario"}, &SuiteReader::test);

@@ -10,16 +10,12 @@
 namespace hrx {
 
 static Result<std::vector<std::string>> readResponseFile(const std::string &path) {
-  Result<std::string> contents = readWholeFile(path);
-  HRX_TRY(contents);
-  llvm::StringRef text = *contents;
-  if (text.contains('\0'))
-    return Failure{"'" + path + "' is UTF-16 or binary, not arguments in UTF-8"};
-  text.consume_front("\xEF\xBB\xBF");
+  Result<std::string> text = readTextFile(path, "arguments");
+  HRX_TRY(text);
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   llvm::SmallVector<const char *> words;
-  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  llvm::cl::TokenizeGNUCommandLine(*text, saver, words);
   return std::vector<std::string>(words.begin(), words.end());
 }
 

@@ -1,7 +1,9 @@
 #include "hrx/Driver/Command.h"
 
-#include "hrx/Artifact/File.h"
+#include "JsonFile.h"
+
 #include "hrx/Artifact/Outputs.h"
+#include "hrx/Dialect/Limits.h"
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Header.h"
 #include "hrx/Driver/Variants.h"
@@ -9,8 +11,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ErrorHandling.h"
-
-#include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <iostream>
@@ -40,29 +40,8 @@ static Status flatten(const nlohmann::json &object, const std::string &prefix,
   return {};
 }
 
-/// Gives the file's JSON to `take`, and names the file in any failure.
-static Status readJsonFile(const std::string &path,
-                           const std::function<Status(const nlohmann::json &)> &take) {
-  Result<std::string> text = readWholeFile(path);
-  if (!text)
-    return text.failure();
-  if (text->find('\0') != std::string::npos)
-    return Failure{"'" + path + "' is UTF-16 or binary, not JSON in UTF-8"};
-  constexpr int maxDepth = 64;
-  bool isTooDeep = false;
-  auto limitDepth = [&](int depth, auto, auto &) { return !(isTooDeep |= depth > maxDepth); };
-  try {
-    auto json = nlohmann::json::parse(*text, limitDepth, true, /*ignore_comments=*/true);
-    Status read = isTooDeep ? Failure{"its objects nest too deeply"} : take(json);
-    return read ? read : Failure{"in '" + path + "': " + read.failure().message};
-  } catch (const nlohmann::json::exception &error) {
-    std::string_view reason = error.what();
-    return Failure{"in '" + path + "':" + std::string(reason.substr(reason.find(']') + 1))};
-  }
-}
-
 static Status readConfigFile(const std::string &path, Job::Bindings &config) {
-  return readJsonFile(path, [&](const nlohmann::json &json) {
+  return readJsonFile<nlohmann::json>(path, [&](const nlohmann::json &json) {
     return json.is_object() ? flatten(json, "", config)
                             : Failure{"expected an object of config keys"};
   });
@@ -73,7 +52,7 @@ Result<std::vector<std::vector<std::string>>> readJobList(const std::string &pat
   auto isArgument = [](const nlohmann::json &word) {
     return word.is_string() && word.get<std::string>().find('\0') == std::string::npos;
   };
-  HRX_TRY(readJsonFile(path, [&](const nlohmann::json &json) -> Status {
+  HRX_TRY(readJsonFile<nlohmann::json>(path, [&](const nlohmann::json &json) -> Status {
     if (!json.is_array())
       return Failure{"expected a list of jobs"};
     for (const nlohmann::json &job : json) {
@@ -89,13 +68,15 @@ Result<std::vector<std::vector<std::string>>> readJobList(const std::string &pat
 
 Result<Job> loadJob(Job job, const JobFiles &files) {
   for (const std::string &path : files.sources) {
-    Result<std::string> text = readWholeFile(path == "-" ? "/dev/stdin" : path);
+    // That much shows that it is too large.
+    Result<std::string> text =
+        readWholeFile(path == "-" ? "/dev/stdin" : path, limits::sourceBytes + 1);
     if (!text)
       return text.failure();
     job.sources.push_back({path == "-" ? "<stdin>" : path, std::move(*text)});
   }
   for (const auto &[name, path] : files.defines) {
-    Result<std::string> text = readWholeFile(path);
+    Result<std::string> text = readTextFile(path, "text");
     if (!text)
       return text.failure();
     // An editor's final line break would split a name that the placeholder is part of.
@@ -186,10 +167,9 @@ static Status write(const Command &command, Compilation &compilation, std::ostre
             (llvm::is_contained(command.files.sources, input) ? "a source" : "an input")};
   }
   std::erase_if(outputs, [](const OutputFile &output) { return output.path == "-"; });
-  HRX_TRY(writeOutputs(outputs));
   if (!(out << printed << std::flush))
     return Failure{"cannot write to standard output"};
-  return {};
+  return writeOutputs(outputs);
 }
 
 void exitOnBackEndFailure() {

@@ -78,10 +78,21 @@ public:
       out << *program << '\n';
       return success();
     }
-    return runPasses(*program, createLink(), createBindConfig());
+    // Neither needs the other, so the errors of both are given.
+    bool isLinked = succeeded(runPasses(*program, createLink()));
+    return success(succeeded(runPasses(*program, createBindConfig())) && isLinked);
   }
 
+  bool isPastLimit() const { return printer.hasSeenLimit(); }
+
   FailureOr<SmallVector<TargetId>> targets() { return chooseTargets(job, *program); }
+
+  /// Only the first call does anything.
+  LogicalResult specialize(const TargetId &target) {
+    if (!specialized)
+      specialized = specializeAndDescribe(target);
+    return *specialized;
+  }
 
   LogicalResult optimize(const TargetId &target) {
     if (failed(specialize(target)) || failed(lower()))
@@ -160,7 +171,7 @@ private:
     return success(succeeded(parseProgram(sources, *program)) && succeeded(verify(*program)));
   }
 
-  LogicalResult specialize(const TargetId &target) {
+  LogicalResult specializeAndDescribe(const TargetId &target) {
     StageTimer timer("specialise");
     const Chip &chip = *target.chip;
     if (job.retarget)
@@ -169,17 +180,19 @@ private:
                                    chip.family.defaultWaveSize, llvm::to_vector(job.roots)};
     if (failed(runPasses(*program, createSelectKernels(selection), createSpecialize())))
       return failure();
+    bool isValid = true;
     for (auto kernel : program->getOps<loom::KernelOp>()) {
       FailureOr<KernelEntry> entry = describeKernel(kernel);
+      isValid &= succeeded(entry);
       if (failed(entry))
-        return failure();
+        continue;
       entry->target = target.name();
       entry->variant = key;
       kernelLocations[entry->name] = kernel.getLoc();
       outcome.manifest.kernels.push_back(std::move(*entry));
     }
     firstKernel = (*program->getOps<loom::KernelOp>().begin()).getLoc();
-    return success();
+    return success(isValid);
   }
 
   LogicalResult lower() {
@@ -200,7 +213,16 @@ private:
   LogicalResult check(llvm::Error error) {
     if (!error)
       return success();
-    return report(firstKernel, Diag::BackEndFailure, toString(std::move(error)));
+    handleAllErrors(
+        std::move(error),
+        [&](const MemoryExceeded &use) {
+          report(kernelLocations.try_emplace(use.kernel, firstKernel).first->second,
+                 Diag::LimitExceeded, use.message(), use.limit);
+        },
+        [&](const llvm::ErrorInfoBase &other) {
+          report(firstKernel, Diag::BackEndFailure, other.message());
+        });
+    return failure();
   }
 
   const Job job;
@@ -210,6 +232,7 @@ private:
   Placeholders placeholders;
   DiagnosticPrinter printer;
   OwningOpRef<ModuleOp> program;
+  std::optional<LogicalResult> specialized;
   LocationAttr firstKernel;
   llvm::StringMap<LocationAttr> kernelLocations;
   llvm::LLVMContext llvmContext;
@@ -238,6 +261,9 @@ public:
     targets = std::move(*chosen);
     outcomes.resize(targets.size() * variants.size());
     leaders.resize(targets.size());
+    // Alone, so that a program that blows up does not do so on every core.
+    if (failed(scout->specialize(targets.front())) && scout->isPastLimit())
+      return failure();
     leaders.front() = std::move(scout);
 
     if (failed(inParallel(outcomes.size(), [&](size_t number) { return build(number); })) ||
@@ -255,8 +281,9 @@ public:
   /// Each message once. One that only some pipelines gave says which.
   std::string diagnostics() const {
     llvm::MapVector<StringRef, SmallVector<size_t>> givers;
-    for (auto [number, outcome] : llvm::enumerate(outcomes))
-      for (const std::string &message : outcome.messages)
+    size_t count = std::min(outcomes.size() - 1, firstPastLimit) + 1;
+    for (size_t number : llvm::seq(count))
+      for (const std::string &message : outcomes[number].messages)
         givers[message].push_back(number);
     std::string text;
     for (const auto &[message, numbers] : givers) {
@@ -297,16 +324,18 @@ private:
 
   LogicalResult build(size_t number) {
     size_t target = number / variants.size(), variant = number % variants.size();
+    if (std::lock_guard lock(mutex); number > firstPastLimit)
+      return failure();
     std::unique_ptr<Pipeline> follower;
     std::unique_ptr<Pipeline> &pipeline = variant == 0 ? leaders[target] : follower;
-    if (!pipeline) {
+    bool isRead = pipeline != nullptr;
+    if (!isRead)
       pipeline = std::make_unique<Pipeline>(job, variants[variant], outcomes[number]);
-      if (failed(pipeline->read()))
-        return failure();
-    }
-    if (failed(pipeline->optimize(targets[target])))
-      return failure();
-    return sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
+    if ((isRead || succeeded(pipeline->read())) && succeeded(pipeline->optimize(targets[target])))
+      return sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
+    if (std::lock_guard lock(mutex); pipeline->isPastLimit())
+      firstPastLimit = std::min(firstPastLimit, number);
+    return failure();
   }
 
   bool sharesCode() const { return variants.size() > 1 && job.emit == Emit::Hsaco; }
@@ -362,6 +391,9 @@ private:
   std::deque<Outcome> outcomes;
   /// For each target, the pipeline of its first variant. The others end with `build`.
   std::vector<std::unique_ptr<Pipeline>> leaders;
+  std::mutex mutex;
+  /// Later pipelines are not started. Those that have been are not heard, whatever the timing.
+  size_t firstPastLimit = SIZE_MAX;
 };
 } // namespace
 

@@ -16,12 +16,19 @@ public:
   /// `text` must outlive the printer.
   void addBuffer(StringRef name, StringRef text);
 
+  /// Reaching a limit takes long, so it is not worth doing again for another target or variant.
+  bool hasSeenLimit() const { return sawLimit; }
+
 private:
+  void take(Diagnostic &diagnostic);
   void print(Location location, DiagnosticSeverity severity, const Twine &message,
              raw_ostream &out);
   void printLine(Location location, llvm::SourceMgr::DiagKind kind, const Twine &message,
                  raw_ostream &out);
 
+  std::vector<std::string> &output;
+  int64_t errors = 0;
+  bool sawLimit = false;
   llvm::SourceMgr sources;
   llvm::StringMap<unsigned> bufferNamed;
   llvm::StringSet<> printed;

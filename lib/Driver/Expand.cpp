@@ -2,6 +2,7 @@
 #include "hrx/Driver/Expand.h"
 #include "Stages.h"
 
+#include "hrx/Artifact/File.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Limits.h"
 
@@ -9,11 +10,11 @@ namespace hrx {
 
 /// `text` without its byte-order mark, or an error if it is no UTF-8 text at all.
 static FailureOr<StringRef> asText(StringRef text, StringAttr name) {
-  if (text.contains('\0'))
-    return report(FileLineColLoc::get(name, 1, 1), Diag::NotText,
-                  text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ? "UTF-16"
-                  : text.starts_with("LOOM") ? "Loom bytecode"
-                                             : "binary or UTF-16");
+  Location start = FileLineColLoc::get(name, 1, 1);
+  if (std::string_view format = whatInsteadOfText(text); !format.empty())
+    return report(start, Diag::NotText, format);
+  if (int64_t(text.size()) > limits::sourceBytes)
+    return report(start, Diag::LimitExceeded, "the source's size in bytes", limits::sourceBytes);
   text.consume_front("\xEF\xBB\xBF");
   return text;
 }

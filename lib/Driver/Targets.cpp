@@ -36,10 +36,12 @@ static FailureOr<TargetId> parseTarget(StringRef text, Location location) {
 static FailureOr<SmallVector<TargetId>> parseTargets(ArrayRef<std::string> names,
                                                      Location nowhere) {
   SmallVector<TargetId> targets;
+  bool isValid = true;
   for (const std::string &name : names) {
     FailureOr<TargetId> target = parseTarget(name, nowhere);
+    isValid &= succeeded(target);
     if (failed(target))
-      return failure();
+      continue;
     // The bundle format's rule, which leaves every device at most one entry to choose.
     for (const TargetId &other : targets)
       if (other.chip == target->chip &&
@@ -48,6 +50,8 @@ static FailureOr<SmallVector<TargetId>> parseTargets(ArrayRef<std::string> names
     if (!llvm::is_contained(targets, *target))
       targets.push_back(*target);
   }
+  if (!isValid)
+    return failure();
   return targets;
 }
 

@@ -1,9 +1,8 @@
 #include "hrx/Driver/Variants.h"
 
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Selection.h"
+#include "JsonFile.h"
 
-#include <nlohmann/json.hpp>
+#include "hrx/Artifact/Selection.h"
 
 #include <set>
 
@@ -12,7 +11,6 @@ namespace hrx {
 using Json = nlohmann::ordered_json;
 
 static constexpr size_t maxVariants = 4096;
-static constexpr int maxDepth = 64;
 
 static Failure tooMany() {
   return {"there are more than " + std::to_string(maxVariants) + " variants"};
@@ -64,16 +62,7 @@ static Result<std::vector<Variant>> expandProduct(const Json &product) {
   return variants;
 }
 
-static Result<std::vector<Variant>> parseVariants(const std::string &text) try {
-  if (text.find('\0') != std::string::npos)
-    return Failure{"this is UTF-16 or binary, not JSON in UTF-8"};
-  bool isTooDeep = false;
-  auto limitDepth = [&](int depth, auto, auto &) { return !(isTooDeep |= depth > maxDepth); };
-  Json json = Json::parse(text, limitDepth, true, /*ignore_comments=*/true);
-  if (isTooDeep)
-    return Failure{"its values nest too deeply"};
-
-  std::vector<Variant> variants;
+static Status addVariants(const Json &json, std::vector<Variant> &variants) {
   std::set<VariantKey> keys;
   for (const Json &product : json.is_array() ? json : Json::array({json})) {
     Result<std::vector<Variant>> expanded = expandProduct(product);
@@ -88,18 +77,12 @@ static Result<std::vector<Variant>> parseVariants(const std::string &text) try {
   }
   if (variants.empty())
     return Failure{"the list of variants is empty"};
-  return variants;
-} catch (const Json::exception &error) {
-  std::string_view reason = error.what();
-  return Failure{std::string(reason.substr(reason.find("] ") + 2))};
+  return {};
 }
 
 Result<std::vector<Variant>> readVariants(const std::string &path) {
-  Result<std::string> text = readWholeFile(path);
-  HRX_TRY(text);
-  Result<std::vector<Variant>> variants = parseVariants(*text);
-  if (!variants)
-    return Failure{"in '" + path + "': " + variants.failure().message};
+  std::vector<Variant> variants;
+  HRX_TRY(readJsonFile<Json>(path, [&](const Json &json) { return addVariants(json, variants); }));
   return variants;
 }
 

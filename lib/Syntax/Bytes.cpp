@@ -24,7 +24,7 @@ static Operands valueOf(Parser &p, const Global &global) {
   p.expect(":");
   demandResult(p, p.type(), global.type);
   if (auto bytes = dyn_cast<StringAttr>(global.value))
-    return {{p.b.make<loom::DataOp>(bytes.getValue(), global.alignment), global.type}};
+    return {{p.b.make<loom::DataOp>(bytes, p.b.getI64IntegerAttr(global.alignment)), global.type}};
   return {{p.b.constant(global.type.lower(p.context), cast<TypedAttr>(global.value)), global.type}};
 }
 
@@ -32,9 +32,13 @@ static Operands valueOf(Parser &p, const Global &global) {
 static Operands parseGlobalLoad(Parser &p) {
   const Token &symbol = p.expect(Token::Symbol);
   auto global = p.globals.find(symbol.name());
-  if (global == p.globals.end())
-    p.fail(symbol, Diag::UndefinedSymbol, "global", symbol.name(),
-           suggestion(symbol.name(), llvm::to_vector(p.globals.keys()), "@"));
+  if (global == p.globals.end()) {
+    p.expect(":");
+    LoomType type = p.type();
+    std::string hint = suggestion(symbol.name(), llvm::to_vector(p.globals.keys()), "@");
+    p.b.setLoc(p.locate(symbol));
+    return {{p.b.make<loom::UndefinedOp>(type.lower(p.context), symbol.name(), hint), type}};
+  }
   if (const std::optional<Unsupported> &lack = global->second.lack)
     throw Unsupported{p.locate(symbol), lack->feature, lack->reason};
   return valueOf(p, global->second);

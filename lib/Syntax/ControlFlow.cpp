@@ -1,6 +1,8 @@
 // Loops, branches and selections.
 #include "Parser.h"
 
+#include "hrx/Dialect/Limits.h"
+
 namespace hrx {
 
 static Operands typed(ValueRange values, ArrayRef<LoomType> types) {
@@ -175,6 +177,7 @@ static Operands parseSwitch(Parser &p) {
   };
   Value matched = p.b.integer(p.b.getI1Type(), 0);
   while (p.accept("case")) {
+    p.demandRoom(keys.size());
     matched = p.b.make<arith::OrIOp>(matched, parseKeyTest(p, selector, keys));
     parseBody();
   }
@@ -236,6 +239,9 @@ static Operands parseExit(Parser &p) {
   Operation *parent = p.b.getInsertionBlock()->getParentOp();
   if (!isa<loom::KernelOp>(parent) && !parent->hasAttr("loom.exit"))
     p.fail(*p.op, Diag::MisplacedOp, p.op->text, "anywhere but directly in a kernel's body");
+  for (int64_t depth = 1; !isa<loom::KernelOp>(parent); parent = parent->getParentOp())
+    if (++depth > limits::nesting)
+      p.fail(*p.op, Diag::LimitExceeded, "the number of exits from this kernel", limits::nesting);
   Operand condition = p.operand(LoomType::scalar("i1"));
   p.annotation(condition);
   auto branch = p.b.make<scf::IfOp>(TypeRange(), condition.value);

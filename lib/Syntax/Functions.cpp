@@ -184,7 +184,12 @@ void RecordParser::kernelRegion(loom::KernelOp kernel, bool isDevice) {
   } else {
     kernel.setWorkloadNamesAttr(p.b.getStrArrayAttr(names));
     kernel.setWorkloadTypesAttr(p.b.getStrArrayAttr(types));
+    const Token &open = p.peek();
     body(block, "kernel.launch.config", LoomTypes(6, LoomType::scalar("index")));
+    // Errors in the grid are reported here.
+    block.back().setLoc(p.locate(*std::find_if(&open, &p.peek(), [](const Token &token) {
+      return token.text == "kernel.launch.config";
+    })));
   }
   receive(p.b, block, parameters, isDevice);
 }

@@ -1,5 +1,7 @@
 #include "hrx/Syntax/Lexer.h"
 
+#include "hrx/Dialect/Limits.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
@@ -19,14 +21,14 @@ public:
           llvm::is_contained({"vector", "view", "tensor", "tile"}, tokens.end()[-2].text))
         lexDimensions();
     }
-    take(Token::End, 0);
+    take(Token::End, rest.size());
     return std::move(tokens);
   }
 
 private:
   char at(size_t position) const { return position < rest.size() ? rest[position] : '\0'; }
 
-  /// False at the end of the text.
+  /// False at the end of the text, or at the limit.
   bool skipSpace() {
     while (!rest.empty()) {
       if (rest.starts_with("//"))
@@ -35,7 +37,7 @@ private:
         startsLine |= rest.front() == '\n';
         rest = rest.drop_front();
       } else
-        return true;
+        return int64_t(tokens.size()) < limits::sourceTokens;
     }
     return false;
   }

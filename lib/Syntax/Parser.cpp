@@ -127,6 +127,10 @@ void Parser::statement() {
       failUnknownOp(name);
     op = &name;
     b.setLoc(locate(name));
+    if (counter.ops > limits::programOps) {
+      errorCount = limits::reportedErrors;
+      fail(name, Diag::LimitExceeded, "the number of ops in the program", limits::programOps);
+    }
     Operands results = syntax->second(*this);
     skipLocation();
     demandCount(names.size(), results.size(), results.size() == 1 ? "result" : "results");
@@ -135,7 +139,7 @@ void Parser::statement() {
     for (const Token *token : names)
       resolve(scopes.back()[token->name()].type);
   } catch (const SyntaxError &) {
-    if (errorCount >= limits::reportedErrors)
+    if (errorCount > limits::reportedErrors)
       throw;
     for (const Token *name : names)
       scopes.back()[name->name()].value = nullptr;

@@ -103,10 +103,18 @@ void addVectorOps(OpTable &table);
 ArrayRef<StringRef> recordNames();
 ArrayRef<StringRef> terminatorNames();
 
+/// One statement can make an op for each lane of a vector, so tokens do not bound a program's size.
+struct OpCounter : OpBuilder::Listener {
+  void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override { ++ops; }
+  int64_t ops = 0;
+};
+
 class Parser : public TokenReader {
 public:
-  Parser(const Source &source, MLIRContext *context, const ConstantEvaluator &constants)
-      : TokenReader(source, context), constants(constants), b(UnknownLoc::get(context), context) {}
+  Parser(const Source &source, MLIRContext *context, const ConstantEvaluator &constants,
+         OpCounter &counter)
+      : TokenReader(source, context), constants(constants),
+        b(UnknownLoc::get(context), context, &counter), counter(counter) {}
 
   const ConstantEvaluator &constants;
   /// Builds at the current op's location.
@@ -191,6 +199,7 @@ private:
   SmallVector<Value> terminatorOperands(ArrayRef<LoomType> yields);
   void staticLayout(LoomType &view);
 
+  const OpCounter &counter;
   SmallVector<llvm::DenseMap<StringRef, Operand>> scopes;
 };
 

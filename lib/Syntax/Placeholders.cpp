@@ -63,23 +63,27 @@ public:
       }
     }
     source.append(text.substr(copied), origin);
-    // Each piece counts too, so that a tree of empty placeholders is refused as well.
-    if (int64_t(source.text().size()) + pieceCost * ++pieces > limits::sourceBytes)
-      return report(origin.site ? Location(origin.site) : FileLineColLoc::get(origin.buffer, 1, 1),
-                    Diag::LimitExceeded, "the source's size in bytes", limits::sourceBytes);
-    return success();
+    return checkSize(origin);
   }
 
   Source source;
   llvm::StringSet<> unfilled;
 
 private:
+  LogicalResult checkSize(const Origin &origin) const {
+    if (int64_t(source.text().size()) + fillCost * fills <= limits::sourceBytes)
+      return success();
+    return report(origin.site ? Location(origin.site) : FileLineColLoc::get(origin.buffer, 1, 1),
+                  Diag::LimitExceeded, "the source's size in bytes", limits::sourceBytes);
+  }
+
   LogicalResult fill(StringRef name, const Origin &at) {
+    ++fills;
     auto value = placeholders.values.find(std::string_view(name));
     if (value == placeholders.values.end()) {
       if (unfilled.insert(name).second)
         report(at.location(), Diag::UnfilledPlaceholder, name);
-      return success();
+      return failure(int64_t(unfilled.size()) > limits::reportedErrors || failed(checkSize(at)));
     }
     if (llvm::is_contained(active, name))
       return report(at.location(), Diag::CircularPlaceholder, name);
@@ -95,10 +99,11 @@ private:
     return result;
   }
 
-  static constexpr int64_t pieceCost = 16;
+  /// In bytes, so that a tree of empty placeholders is refused as well.
+  static constexpr int64_t fillCost = 32;
   Placeholders &placeholders;
   SmallVector<StringRef> active;
-  int64_t pieces = 0;
+  int64_t fills = 0;
 };
 } // namespace
 

@@ -15,7 +15,7 @@ static bool isDeclaration(const Token &start) {
 
 LogicalResult RecordParser::run(bool declarations) {
   p.rewind(first);
-  while (!p.at(Token::End) && p.errorCount < limits::reportedErrors) {
+  while (!p.at(Token::End) && p.errorCount <= limits::reportedErrors) {
     const Token &start = p.peek();
     try {
       if (declarations == isDeclaration(start))
@@ -31,12 +31,8 @@ LogicalResult RecordParser::run(bool declarations) {
 }
 
 void RecordParser::record() {
-  if (p.at(Token::Hash)) {
-    StringRef alias = p.next().name();
-    p.expect("=");
-    p.encodingAliases[alias] = p.encoding();
-    return;
-  }
+  if (p.at(Token::Hash))
+    return p.encodingAlias();
   if (!p.at(Token::Word))
     p.failExpected("an op");
   const Token &name = p.next();
@@ -138,13 +134,8 @@ void RecordParser::config() {
 void RecordParser::global() {
   modifiers();
   const Token &symbol = p.expect(Token::Symbol);
-  if (p.op->text == "global.rodata.decl") {
-    p.globals.try_emplace(
-        symbol.name(),
-        Global{.lack = Unsupported{p.locate(symbol), "read-only data that no input file defines",
-                                   Lack::OutOfScope}});
+  if (p.op->text == "global.rodata.decl")
     return;
-  }
   defineSymbol(symbol);
   Global global;
   if (p.op->text == "global.constant") {
@@ -192,6 +183,8 @@ LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module) {
   bool isValid = true;
   for (size_t file : llvm::seq(sources.size())) {
     program->files.push_back(std::make_unique<RecordParser>(*program, file, module));
+    if (failed(program->files.back()->checkTokens()))
+      return failure();
     isValid &= succeeded(program->files.back()->run(/*declarations=*/true));
   }
   program->constants.readConfiguration(module);
@@ -217,6 +210,8 @@ Attribute parseBinding(StringRef text, MLIRContext *context) {
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) { return success(); });
   try {
     TokenReader reader(source, context);
+    if (failed(reader.checkTokens()))
+      return StringAttr::get(context, text);
     Attribute value = reader.attribute();
     return reader.at(Token::End) ? value : StringAttr::get(context, text);
   } catch (const SyntaxError &) {

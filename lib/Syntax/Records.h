@@ -14,6 +14,7 @@ struct Program {
   std::deque<Source> sources;
   std::vector<std::unique_ptr<RecordParser>> files;
   ConstantEvaluator constants;
+  OpCounter counter;
   /// Where each record that a `loom.need_size` numbers starts.
   std::vector<std::pair<RecordParser *, const Token *>> sizedRecords;
 };
@@ -21,9 +22,10 @@ struct Program {
 class RecordParser {
 public:
   RecordParser(Program &program, unsigned file, ModuleOp module)
-      : p(program.sources[file], module.getContext(), program.constants), program(program),
-        first(p.peek()), file(file), module(module) {}
+      : p(program.sources[file], module.getContext(), program.constants, program.counter),
+        program(program), first(p.peek()), file(file), module(module) {}
 
+  LogicalResult checkTokens() const { return p.checkTokens(); }
   /// Parses the records that others may refer to while they are parsed, or else those others.
   LogicalResult run(bool declarations);
   /// Makes the globals of `other` visible, behind this file's own.

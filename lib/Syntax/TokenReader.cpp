@@ -12,6 +12,17 @@ TokenReader::Nested::Nested(TokenReader &reader) : depth(reader.depth) {
   ++depth;
 }
 
+LogicalResult TokenReader::checkTokens() const {
+  if (!tokens.back().text.empty())
+    return report(locate(tokens.back()), Diag::LimitExceeded, "the number of tokens in this file",
+                  limits::sourceTokens);
+  for (const Token &token : tokens)
+    if (int64_t(token.text.size()) > limits::tokenLength && !token.text.starts_with("\""))
+      return report(locate(token), Diag::LimitExceeded, "the length of this name or number",
+                    limits::tokenLength);
+  return success();
+}
+
 void TokenReader::failExpected(const Twine &what) {
   const Token &found = peek();
   if (found.kind == Token::Invalid && found.text.starts_with("\""))
@@ -49,10 +60,17 @@ const Token &TokenReader::expect(Token::Kind kind) {
   return next();
 }
 
+void TokenReader::demandRoom(size_t items) {
+  if (int64_t(items) >= limits::listItems)
+    fail(peek(), Diag::LimitExceeded, "the length of this list", limits::listItems);
+}
+
 void TokenReader::list(function_ref<void()> item) {
-  do
+  size_t items = 0;
+  do {
+    demandRoom(items++);
     item();
-  while (accept(","));
+  } while (accept(","));
 }
 
 void TokenReader::list(StringRef open, StringRef close, function_ref<void()> item) {
@@ -134,16 +152,30 @@ DictionaryAttr TokenReader::attributeEntries(StringRef open, StringRef close) {
 
 DictionaryAttr TokenReader::encoding() {
   StringRef family = expect(Token::Hash).name();
-  if (DictionaryAttr aliased = encodingAliases.lookup(family); aliased && !at("<"))
-    return aliased;
+  if (Alias alias = aliases.lookup(family); alias.encoding && !at("<")) {
+    valuesRead += alias.values;
+    return alias.encoding;
+  }
   Builder builder(context);
   return builder.getDictionaryAttr(
       {{"family", builder.getStringAttr(family)},
        {"parameters", at("<") ? attributeEntries("<", ">") : builder.getDictionaryAttr({})}});
 }
 
+void TokenReader::encodingAlias() {
+  const Token &name = expect(Token::Hash);
+  expect("=");
+  valuesRead = 0;
+  DictionaryAttr value = encoding();
+  if (valuesRead > limits::encodingValues)
+    fail(name, Diag::LimitExceeded, "the number of values in this encoding",
+         limits::encodingValues);
+  aliases[name.name()] = {value, valuesRead};
+}
+
 Attribute TokenReader::attribute() {
   Nested nested(*this);
+  ++valuesRead;
   if (at(Token::String))
     return StringAttr::get(context, string());
   if (at(Token::Hash))

@@ -55,6 +55,9 @@ void Parser::fixShape(const Token &start, LoomType &vector) {
       check(named, LoomType::scalar("index"));
       std::optional<int64_t> size =
           sizes.contains(named.value) ? sizes[named.value] : constants.evaluate(named.value);
+      if (!size && int64_t(sizes.size()) == limits::lateSizes)
+        fail(*extent.name, Diag::LimitExceeded, "the number of computed vector sizes in this body",
+             limits::lateSizes);
       if (!size && sizes.size() == givenSizes.size())
         throw SizeNeeded{locate(*extent.name), named.value};
       if (!size) {

@@ -44,22 +44,32 @@ CodeGenerator::CodeGenerator(const TargetId &target) : chip(*target.chip) {
 
 CodeGenerator::~CodeGenerator() = default;
 
-/// Runs `work`, and turns the first error that LLVM reports meanwhile into a value.
+static Error toError(const DiagnosticInfo &diagnostic) {
+  if (const auto *use = dyn_cast<DiagnosticInfoResourceLimit>(&diagnostic))
+    if (bool isStack = use->getKind() == DK_StackSize;
+        isStack || StringRef(use->getResourceName()) == "local memory")
+      return make_error<MemoryExceeded>(use->getFunction().getName().str(),
+                                        isStack ? "private" : "workgroup", use->getResourceSize(),
+                                        use->getResourceLimit());
+  std::string text;
+  raw_string_ostream stream(text);
+  DiagnosticPrinterRawOStream printer(stream);
+  diagnostic.print(printer);
+  return createStringError(StringRef(text).trim());
+}
+
+/// Runs `work`, and turns the errors that LLVM reports meanwhile into a value.
 static Error catchingDiagnostics(LLVMContext &context, function_ref<void()> work) {
-  std::string message;
+  Error errors = Error::success();
   context.setDiagnosticHandlerCallBack(
-      [](const DiagnosticInfo *diagnostic, void *first) {
-        auto &text = *static_cast<std::string *>(first);
-        if (diagnostic->getSeverity() != DS_Error || !text.empty())
-          return;
-        raw_string_ostream stream(text);
-        DiagnosticPrinterRawOStream printer(stream);
-        diagnostic->print(printer);
+      [](const DiagnosticInfo *diagnostic, void *earlier) {
+        if (auto &all = *static_cast<Error *>(earlier); diagnostic->getSeverity() == DS_Error)
+          all = joinErrors(std::move(all), toError(*diagnostic));
       },
-      &message);
+      &errors);
   work();
   context.setDiagnosticHandlerCallBack(nullptr);
-  return message.empty() ? Error::success() : createStringError(StringRef(message).trim());
+  return errors;
 }
 
 /// When LLVM 22 expands a gfx11 trap that ends its block, it skips the blocks that follow and

@@ -1,6 +1,7 @@
 // Configuration values become constants.
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Encodings.h"
+#include "hrx/Dialect/Limits.h"
 #include "hrx/Dialect/ScalarType.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -55,22 +56,21 @@ struct BindConfigPass : impl::BindConfigBase<BindConfigPass> {
           report(UnknownLoc::get(&getContext()), Diag::UnusedConfig, name, suggestion(name, names));
       }
 
-    bool isValid = true;
+    int64_t errors = 0;
     for (Key &key : llvm::make_second_range(keys))
-      isValid &= succeeded(settle(key));
-    if (!isValid)
-      return signalPassFailure();
-
+      if (failed(settle(key))) {
+        key.literal = nullptr;
+        ++errors;
+      }
     module.walk([&](loom::ConfigGetOp get) {
-      auto *key = keys.find(get.getKey());
-      if (key == keys.end()) {
+      if (auto *key = keys.find(get.getKey()); key != keys.end())
+        errors += failed(replace(get, key->second));
+      else if (errors++ <= limits::reportedErrors)
         report(get.getLoc(), Diag::UndefinedSymbol, "config", get.getKey(),
                suggestion(get.getKey(), names, "@"));
-        signalPassFailure();
-      } else if (failed(replace(get, key->second))) {
-        signalPassFailure();
-      }
     });
+    if (errors != 0)
+      return signalPassFailure();
     for (auto declaration : llvm::make_early_inc_range(module.getOps<loom::ConfigOp>()))
       declaration.erase();
   }

@@ -22,10 +22,32 @@ namespace hrx {
 namespace {
 using Values = SmallVector<Value>;
 
+/// What the kernels of a program share.
+struct Tally {
+  /// Keys already reported.
+  llvm::StringSet<> missingConfig;
+  int64_t ops = 0;
+  bool isPastLimit = false;
+};
+
+/// What an op counts as. The back end makes instructions for each lane that it computes or stores.
+static int64_t weight(Operation *op) {
+  auto extract = dyn_cast<vector::ExtractOp>(op);
+  auto insert = dyn_cast<vector::InsertOp>(op);
+  if (isa<arith::ConstantOp, loom::CallOp, loom::ApplyOp>(op) || op->getNumRegions() != 0 ||
+      (insert && !insert.hasDynamicPosition()))
+    return 1;
+  bool readsAll = isa<loom::StoreOp>(op) || (extract && extract.hasDynamicPosition());
+  int64_t lanes = 1;
+  for (Type type : readsAll ? TypeRange(op->getOperands()) : TypeRange(op->getResults()))
+    lanes = std::max(lanes, loom::laneCount(type));
+  return llvm::divideCeilSigned(lanes, limits::lanesInAnOp);
+}
+
 class Specializer {
 public:
-  Specializer(loom::KernelOp kernel, const Callees &callees, llvm::StringSet<> &missingConfig)
-      : kernel(kernel), callees(callees), missingConfig(missingConfig), facts(kernel),
+  Specializer(loom::KernelOp kernel, const Callees &callees, Tally &tally)
+      : kernel(kernel), callees(callees), tally(tally), facts(kernel),
         b(kernel.getLoc(), kernel.getContext()) {}
 
   LogicalResult run() {
@@ -33,7 +55,7 @@ public:
     if (failed(specialize(kernel.getLaunch())) || failed(recordLaunchShape()))
       return failure();
     isHostCode = false;
-    return failure(failed(specialize(kernel.getDevice())) || lacksConfig);
+    return failure(failed(specialize(kernel.getDevice())) || lacksValues);
   }
 
 private:
@@ -77,7 +99,7 @@ private:
     for (unsigned axis : llvm::seq(3)) {
       Value items = config->getOperand(3 + axis);
       if (!loom::integerValue(items))
-        return lacksConfig ? success()
+        return lacksValues ? success()
                            : report(items.getLoc(), Diag::NotConstant, "the workgroup size");
       size.push_back(
           std::clamp<int64_t>(*loom::integerValue(items), 0, limits::workgroupItems + 1));
@@ -99,7 +121,7 @@ private:
 
   /// Whatever follows from a missing value is not worth a message of its own.
   template <typename... Args> LogicalResult fail(Diag diagnostic, const Args &...args) {
-    return lacksConfig ? failure() : report(b.getLoc(), diagnostic, args...);
+    return lacksValues ? failure() : report(b.getLoc(), diagnostic, args...);
   }
 
   Value mapped(Value value) const { return mapping->lookup(value); }
@@ -119,7 +141,7 @@ private:
     mapping->map(source.getArguments(), arguments);
     for (Operation &op : source.without_terminator()) {
       moveTo(&op);
-      if (failed(count(1)))
+      if (failed(count(weight(&op))))
         return failure();
       FailureOr<Values> results = copy(&op);
       if (failed(results))
@@ -130,12 +152,17 @@ private:
   }
 
   LogicalResult count(int64_t ops) {
-    if (ops <= limits::kernelOps - visited) {
+    bool fitsKernel = ops <= limits::kernelOps - visited;
+    if (fitsKernel && ops <= limits::programOps - tally.ops) {
       visited += ops;
+      tally.ops += ops;
       return success();
     }
-    return fail(Diag::LimitExceeded, "the number of ops after inlining and unrolling",
-                limits::kernelOps);
+    tally.isPastLimit = true;
+    return fail(Diag::LimitExceeded,
+                fitsKernel ? "the number of ops in all kernels after inlining and unrolling"
+                           : "the number of ops after inlining and unrolling",
+                fitsKernel ? limits::programOps : limits::kernelOps);
   }
 
   /// Fills an empty block with a copy of `source`, arguments and terminator included.
@@ -167,10 +194,14 @@ private:
         })
         .Case([&](loom::AllocaOp alloca) { return copyAlloca(alloca); })
         .Case([&](loom::ConfigGetOp get) {
-          if (missingConfig.insert(get.getKey()).second)
+          if (tally.missingConfig.insert(get.getKey()).second)
             report(get.getLoc(), Diag::MissingConfig, get.getKey());
-          lacksConfig = true;
+          lacksValues = true;
           return copyPlain(op);
+        })
+        .Case([&](loom::UndefinedOp load) {
+          report(b.getLoc(), Diag::UndefinedSymbol, "global", load.getGlobal(), load.getHint());
+          return passOver(op);
         })
         .Case([&](loom::UnsupportedOp stub) -> FailureOr<Values> {
           if (stub.getOtherChip())
@@ -189,6 +220,14 @@ private:
           return copyPlain(op);
         })
         .Default([&](Operation *) { return copyPlain(op); });
+  }
+
+  /// Goes on after an error, as if nothing were known of the op's results.
+  FailureOr<Values> passOver(Operation *op) {
+    lacksValues = true;
+    if (++passedOver > limits::reportedErrors)
+      return failure();
+    return copyPlain(op);
   }
 
   /// One op for each distinct constant, at the top of the region.
@@ -266,6 +305,10 @@ private:
     if (isa<VectorType>(layout.getType()))
       return Values{carriedStride(b, layout, stride.getAxis(), mapped(stride.getDense()))};
     if (auto choice = layout.getDefiningOp<arith::SelectOp>()) {
+      llvm::SaveAndRestore nested(depth, depth + 1);
+      if (depth > 2 * limits::nesting)
+        return fail(Diag::LimitExceeded, "the depth of choices between layouts",
+                    2 * limits::nesting);
       if (failed(count(1)))
         return failure();
       FailureOr<Values> ifTrue = strideOf(choice.getTrueValue(), stride), ifFalse;
@@ -347,23 +390,27 @@ private:
       return fail(Diag::NotConstant, "the factor to unroll by");
     if (isCounted && (trips.max <= std::max<int64_t>(*factor, 1) || isHostCode))
       return unroll(loop, trips.max, step.min);
-    if (factor == INT64_MAX && !lacksConfig)
+    if (factor == INT64_MAX && !lacksValues)
       report(b.getLoc(), Diag::UnknownTripCount);
 
+    int64_t before = visited;
     FailureOr<Values> results = copyWithRegions(loop);
-    if (succeeded(results) && factor > 1 && factor != INT64_MAX)
-      b.getInsertionBlock()->back().setAttr(
-          loom::unrollAttrName, b.getI32IntegerAttr(std::min(*factor, limits::unrollFactor)));
+    if (failed(results) || factor <= 1 || factor == INT64_MAX)
+      return results;
+    int64_t copies = std::min(*factor, limits::unrollFactor);
+    b.getInsertionBlock()->back().setAttr(loom::unrollAttrName, b.getI32IntegerAttr(copies));
+    if (failed(count((copies - 1) * (visited - before))))
+      return failure();
     return results;
   }
 
   template <typename Op> FailureOr<Values> inlineCall(Op call) {
-    if (lacksConfig && std::is_same_v<Op, loom::ApplyOp>)
+    if (lacksValues && std::is_same_v<Op, loom::ApplyOp>)
       return failure();
     Values arguments = mapped(call.getInputs());
     loom::FuncOp callee = callees.resolve(call, arguments, b.getLoc(), kernel, facts);
     if (!callee)
-      return failure();
+      return passOver(call);
     // A template may apply itself to other facts, until the depth runs out.
     if (!callee.getFamily() && llvm::is_contained(callStack, callee))
       return fail(Diag::Recursion, callee.getSymbol());
@@ -386,8 +433,7 @@ private:
 
   loom::KernelOp kernel;
   const Callees &callees;
-  /// Keys already reported, for this kernel or another.
-  llvm::StringSet<> &missingConfig;
+  Tally &tally;
   Facts facts;
   Emitter b;
 
@@ -402,17 +448,19 @@ private:
   SmallVector<loom::FuncOp> callStack;
   int64_t depth = 0;
   int64_t visited = 0;
+  int64_t passedOver = 0;
   bool isHostCode = false;
-  bool lacksConfig = false;
+  /// An error has been given for a config value, a global or a callee.
+  bool lacksValues = false;
 };
 
 struct SpecializePass : impl::SpecializeBase<SpecializePass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Callees callees(module);
-    llvm::StringSet<> missingConfig;
+    Tally tally;
     for (auto kernel : module.getOps<loom::KernelOp>())
-      if (failed(Specializer(kernel, callees, missingConfig).run()))
+      if (tally.isPastLimit || failed(Specializer(kernel, callees, tally).run()))
         signalPassFailure();
     for (auto function : llvm::make_early_inc_range(module.getOps<loom::FuncOp>()))
       function.erase();

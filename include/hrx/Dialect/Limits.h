@@ -6,15 +6,29 @@
 namespace hrx::limits {
 
 inline constexpr int64_t sourceBytes = 16 << 20;
+inline constexpr int64_t sourceTokens = 1'000'000;
+/// Of a name or a number; a string may fill the source.
+inline constexpr int64_t tokenLength = 1024;
+/// Operands, arguments, attributes and cases.
+inline constexpr int64_t listItems = 4096;
+/// The values in an encoding, counting those of the aliases that it names.
+inline constexpr int64_t encodingValues = 1024;
+/// The vector sizes in one body that only specialisation can tell.
+inline constexpr int64_t lateSizes = 128;
 /// Regions, calls and placeholders, each inside the last.
 inline constexpr int64_t nesting = 128;
 /// Ops in one kernel once it is inlined and unrolled.
 inline constexpr int64_t kernelOps = 250'000;
+/// Ops in all the records as they are parsed, and again in all the kernels as they are specialised.
+inline constexpr int64_t programOps = 600'000;
+/// An op on a vector counts once for so many lanes.
+inline constexpr int64_t lanesInAnOp = 4;
 inline constexpr int64_t unrollFactor = 1024;
 inline constexpr int64_t vectorLanes = 4096;
 inline constexpr int64_t viewRank = 15;
 inline constexpr int64_t workgroupItems = 1024;
-inline constexpr int64_t privateBytes = 128 << 10;
+/// CDNA addresses a little under 128 KiB.
+inline constexpr int64_t privateBytes = 127 << 10;
 inline constexpr int64_t formulaLength = 16 << 10;
 inline constexpr int64_t reportedErrors = 20;
 

@@ -37,6 +37,7 @@ struct Token {
 };
 
 /// The last token is `End`. The `x` that separates a shaped type's dimensions gives no token.
+/// Past the limit on tokens, the rest of the text is left out, and `End` holds it.
 std::vector<Token> tokenize(llvm::StringRef text);
 
 } // namespace hrx

@@ -15,6 +15,9 @@ public:
   TokenReader(const Source &source, MLIRContext *context)
       : context(context), source(source), tokens(tokenize(source.text())), cursor(tokens.data()) {}
 
+  /// Reports a token that is too long, or too many of them. Nothing more should be read then.
+  LogicalResult checkTokens() const;
+
   const Token &peek(size_t ahead = 0) const { return *std::min(cursor + ahead, &tokens.back()); }
   const Token &next() { return cursor->kind == Token::End ? *cursor : *cursor++; }
   void rewind(const Token &token) { cursor = &token; }
@@ -36,6 +39,8 @@ public:
   }
   [[noreturn]] void failExpected(const Twine &what);
 
+  /// Fails at the next token if a list that has `items` already may have no more.
+  void demandRoom(size_t items);
   /// item (`,` item)*
   void list(function_ref<void()> item);
   /// open [list] close
@@ -69,6 +74,8 @@ public:
   Attribute attribute();
   /// encoding ::= `#` family [`<` (key `=` attribute),* `>`]
   DictionaryAttr encoding();
+  /// `#` name `=` encoding
+  void encodingAlias();
 
   /// Counts one level of nesting while it lives.
   class Nested {
@@ -83,7 +90,6 @@ public:
 
   MLIRContext *const context;
   int64_t errorCount = 0;
-  llvm::StringMap<DictionaryAttr> encodingAliases;
 
 private:
   DictionaryAttr attributeEntries(StringRef open, StringRef close);
@@ -92,6 +98,14 @@ private:
   std::vector<Token> tokens;
   const Token *cursor;
   int64_t depth = 0;
+
+  struct Alias {
+    DictionaryAttr encoding;
+    int64_t values = 0;
+  };
+  llvm::StringMap<Alias> aliases;
+  /// An alias counts as all that it stands for.
+  int64_t valuesRead = 0;
 };
 
 } // namespace hrx

@@ -16,6 +16,23 @@ class TargetMachine;
 
 namespace hrx {
 
+/// A kernel's memory does not fit, once the back end has added padding and spilled registers.
+struct MemoryExceeded : llvm::ErrorInfo<MemoryExceeded> {
+  MemoryExceeded(std::string kernel, llvm::StringRef space, uint64_t bytes, uint64_t limit)
+      : kernel(std::move(kernel)), space(space), bytes(bytes), limit(limit) {}
+
+  void log(llvm::raw_ostream &out) const override {
+    out << "this kernel's use of " << bytes << " bytes of " << space
+        << " memory, with what the compiler adds,";
+  }
+  std::error_code convertToErrorCode() const override { return llvm::inconvertibleErrorCode(); }
+
+  static inline char ID;
+  std::string kernel;
+  llvm::StringRef space;
+  uint64_t bytes, limit;
+};
+
 class CodeGenerator {
 public:
   explicit CodeGenerator(const TargetId &target);
