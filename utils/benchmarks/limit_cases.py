@@ -114,7 +114,7 @@ def stated_limits() -> Iterator[Case]:
             n, "%s$ = index.add %lanes, %one : index\n%v$ = vector.splat %x0 : vector<[%s$]xf32>")),
         "computed vector sizes")
     yield from edge("kernels of 100,000 ops", 6, lambda n: "".join(
-        kernel(loops([99_000], "")).replace("@k", f"@k{k}")
+        kernel(loops([49_500], "")).replace("@k", f"@k{k}")
         for k in range(n)), "ops in all kernels")
     for depth, refusal in ((128, ""), (129, "nesting of placeholders")):
         yield Case(f"nested placeholders: {depth}", kernel(f"@P{depth - 1}@"), refusal,
