@@ -1,4 +1,5 @@
 include "Collectives.td"
+include "Commands.td"
 include "Matrix.td"
 include "Memory.td"
 include "Numerics.td"

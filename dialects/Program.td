@@ -34,13 +34,15 @@ def KernelOp : RecordOp<"kernel", 2, !con(targetClause, (ins
     DefaultValuedAttr<StrArrayAttr, "{}">:$workload_types,
     DefaultValuedAttr<StrArrayAttr, "{}">:$arg_names,
     DefaultValuedAttr<StrArrayAttr, "{}">:$arg_types,
+    OptionalAttr<DenseI64ArrayAttr>:$view_bytes,
     OptionalAttr<DenseI64ArrayAttr>:$workgroup_size,
     OptionalAttr<DenseI64ArrayAttr>:$min_workgroups,
     OptionalAttr<DenseI64ArrayAttr>:$max_workgroups))> {
   let summary = "Host code that gives a launch shape, and the device code";
   let description = [{
     Specialisation works out `workgroup_size` and the bounds on the workgroup count from the
-    launch region.
+    launch region. `view_bytes` has the size of each argument that is a view of fixed shape, and
+    0 for the others.
   }];
   let regions = (region SizedRegion<1>:$launch, SizedRegion<1>:$device);
   let assemblyFormat = "$symbol attr-dict-with-keyword $launch `device` $device";
@@ -55,8 +57,10 @@ def KernelOp : RecordOp<"kernel", 2, !con(targetClause, (ins
 
 def FuncOp : RecordOp<"func", 1, !con(targetClause, (ins
     DefaultValuedStrAttr<StrAttr, "">:$signature, UnitAttr:$exported,
-    OptionalAttr<StrAttr>:$family, DefaultValuedAttr<I64Attr, "0">:$priority))> {
-  let summary = "A function or, with a `family`, one implementation of a template";
+    OptionalAttr<StrAttr>:$family, DefaultValuedAttr<I64Attr, "0">:$priority,
+    UnitAttr:$is_program, OptionalAttr<StrArrayAttr>:$arg_names,
+    OptionalAttr<StrArrayAttr>:$arg_types))> {
+  let summary = "A function, a program or, with a `family`, one implementation of a template";
   let description = [{
     `signature` is in Loom's spelling, which tells apart types that lower alike. A declaration
     has an empty region. A template is chosen only where its `loom.require`s are proven.
@@ -65,8 +69,20 @@ def FuncOp : RecordOp<"func", 1, !con(targetClause, (ins
   let assemblyFormat = "$symbol attr-dict-with-keyword $body";
 }
 
+def ProgramOp : RecordOp<"program", 1, (ins
+    DefaultValuedAttr<StrArrayAttr, "{}">:$arg_names,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$arg_types,
+    UnitAttr:$exported, UnitAttr:$requested, UnitAttr:$nested)> {
+  let summary = "A program that is bound for the manifest, with all that it calls inlined";
+  let description = [{
+    It is `requested` if a root names it, and `nested` if the source launches it too.
+  }];
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$symbol attr-dict-with-keyword $body";
+}
+
 def ReturnOp : LoomOp<"return", [Pure, Terminator,
-                                 ParentOneOf<["KernelOp", "FuncOp", "ConfigOp"]>]> {
+                                 ParentOneOf<["KernelOp", "FuncOp", "ConfigOp", "ProgramOp"]>]> {
   let summary = "Ends a record's region; a launch region gives three counts and three sizes";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

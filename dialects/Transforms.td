@@ -7,14 +7,21 @@ def Link : LoomPass<"loom-link"> {
   let summary = "Resolve the names that calls and target clauses use, across files";
 }
 
-def SelectKernels : LoomPass<"loom-select-kernels"> {
-  let summary = "Keep the kernels and templates that suit one chip, and fix each wave size";
+class SelectionPass<string name> : LoomPass<name> {
   let options = [
     Option<"chip", "chip", "std::string", [{"gfx1100"}], "The chip or family to compile for">,
     Option<"family", "family", "std::string", [{"gfx11-generic"}], "The family of that chip">,
     Option<"defaultSubgroupSize", "subgroup-size", "unsigned", "32", "The chip's own wave size">,
-    ListOption<"roots", "roots", "std::string", "Kernels to keep; all if there are none">,
+    ListOption<"roots", "roots", "std::string", "Kernels and programs to keep; all if none">,
   ];
+}
+
+def SelectPrograms : SelectionPass<"loom-select-programs"> {
+  let summary = "Specialise the programs for one chip, which settles the kernels that they launch";
+}
+
+def SelectKernels : SelectionPass<"loom-select-kernels"> {
+  let summary = "Keep the kernels and templates that suit one chip, and fix each wave size";
 }
 
 def BindConfig : LoomPass<"loom-bind-config"> {

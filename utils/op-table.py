@@ -23,7 +23,16 @@ SECTIONS = {
         (r"(func|template).apply", "<family>(%a) : (T) -> (R)", "Calls the best implementation."),
         (r"kernel.launch.config", "workgroups(%x, %y, %z) workgroup_size(%x, %y, %z) : index",
          "Ends a kernel's first region."),
-        (r".*\.return|scf.yield", "%a, %b : T, U", "Ends a region."),
+        (r".*\.(return|yield)", "%a, %b : T, U", "Ends a region."),
+    ],
+    "Programs": [
+        (r"command(.program)?.def", "@p(%n: T) launch(%b: buffer) { ... }", "A program."),
+        (r"command(.program)?.launch", "@p[%n](%b) : [T](buffer)", "Runs another program."),
+        (r"kernel.launch", "@k[%n](%a) : [T](U)", "Runs a kernel on a workload."),
+        (r"kernel.dispatch", "@k[%x, %y](%a) : [index, index](U)", "Runs a kernel on a grid."),
+        (r".*\.(serial|concurrent)", "{ ... }", "Launches in order, or promised not to conflict."),
+        (r"command.parameter", '%b, "name.{}"[%i] : VIEW', "Named bytes in a buffer."),
+        (r"command.parameter.base", "%w : VIEW -> buffer", "Its buffer, from its start on."),
     ],
     "Control flow": [
         (r"scf.for", "%i = [%lo to %hi step %s](%x = %a : T) -> (T) { ... }", "A counted loop."),
@@ -92,7 +101,7 @@ SECTIONS = {
     ],
     "Memory": [
         (r"buffer.view", "%b[%bytes] : buffer -> VIEW", "A window."),
-        (r"buffer.alloca", "<workgroup> align(16) %bytes : buffer", "Or `<private>`."),
+        (r"buffer.alloca", "<workgroup> align(16) %bytes : buffer", "Or `<private>`; `<global>` in a program."),
         (r"buffer.assume\..*", "[<space>] %b, ... [{minimum_alignment = 16}] : buffer, ...",
          "The same buffers, with a fact."),
         (r"buffer.constant", 'utf8("text") : buffer', "Read-only data."),

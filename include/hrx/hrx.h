@@ -26,6 +26,7 @@ typedef struct hrx_mapping hrx_mapping;
 typedef struct hrx_module hrx_module;
 typedef struct hrx_kernel hrx_kernel;
 typedef struct hrx_graph hrx_graph;
+typedef struct hrx_program hrx_program;
 
 /* Errors */
 
@@ -35,7 +36,7 @@ typedef enum hrx_error_code {
   HRX_ERROR_NO_DEVICE = 3,    /* The HSA library has no such GPU. */
   HRX_ERROR_INVALID_FILE = 4, /* Unreadable, corrupt, or not from hrxc. */
   HRX_ERROR_WRONG_TARGET = 5, /* The file has no code for this device. */
-  HRX_ERROR_NOT_FOUND = 6,    /* No such kernel or variant, or several. */
+  HRX_ERROR_NOT_FOUND = 6,    /* No such kernel, program or variant, or several. */
   HRX_ERROR_OUT_OF_MEMORY = 7,
   HRX_ERROR_TIMEOUT = 8,
   HRX_ERROR_DEADLOCK = 9,      /* The call would wait for a mapping that this thread made. */
@@ -201,6 +202,32 @@ HRX_CHECKED_API hrx_error *hrx_graph_fill(hrx_graph *graph, hrx_slice to, const 
 HRX_API size_t hrx_graph_get_level_count(hrx_graph *graph);
 /* Queues all that has been recorded so far. */
 HRX_CHECKED_API hrx_error *hrx_graph_replay(hrx_graph *graph);
+
+/* Programs: the launches of a `command.def`. docs/programs.md is the guide. */
+
+/* A `command.parameter`. Later releases add fields at the end. */
+typedef struct hrx_parameter {
+  const char *name;
+  size_t argument; /* The position of the buffer that holds it. */
+  uint64_t offset; /* Where it lies in that buffer by default. */
+  uint64_t size;
+} hrx_parameter;
+
+/* `name` may be NULL if there is only one, or only one that is public. */
+HRX_CHECKED_API hrx_error *hrx_program_find(hrx_module *module, const char *name,
+                                            const hrx_binding *key, size_t key_count,
+                                            hrx_program **program);
+HRX_API void hrx_program_release(hrx_program *program);
+HRX_API size_t hrx_program_get_parameter_count(const hrx_program *program);
+/* NULL past the last. It lasts as long as the handle. */
+HRX_API const hrx_parameter *hrx_program_get_parameter(const hrx_program *program, size_t index);
+
+/* Adds a program's launches, or none if any is refused. The graph owns their temporary buffers.
+ * `args` is in declaration order. `offsets` has the place of each parameter in its buffer, or no
+ * values for the default places. */
+HRX_CHECKED_API hrx_error *hrx_graph_record(hrx_graph *graph, hrx_program *program,
+                                            const hrx_value *args, size_t arg_count,
+                                            const uint64_t *offsets, size_t offset_count);
 
 static inline hrx_value hrx_slice_value(hrx_slice slice) {
   hrx_value value;

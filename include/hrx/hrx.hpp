@@ -125,6 +125,18 @@ public:
   }
 };
 
+class Program : public Handle<hrx_program, hrx_program_release> {
+public:
+  using Handle::Handle;
+  /// The names last as long as the program.
+  std::vector<hrx_parameter> parameters() const {
+    std::vector<hrx_parameter> all(hrx_program_get_parameter_count(get()));
+    for (size_t index = 0; index < all.size(); ++index)
+      all[index] = *hrx_program_get_parameter(get(), index);
+    return all;
+  }
+};
+
 class Module : public Handle<hrx_module, hrx_module_release> {
 public:
   using Handle::Handle;
@@ -132,13 +144,27 @@ public:
 
   Kernel kernel(const std::string &name = {},
                 const std::map<std::string, std::string> &variant = {}) const {
+    std::vector<hrx_binding> key = keyOf(variant);
+    hrx_kernel *found = nullptr;
+    throwOnError(hrx_kernel_find(get(), name.c_str(), key.data(), key.size(), &found));
+    return Kernel(found);
+  }
+
+  Program program(const std::string &name = {},
+                  const std::map<std::string, std::string> &variant = {}) const {
+    std::vector<hrx_binding> key = keyOf(variant);
+    hrx_program *found = nullptr;
+    throwOnError(hrx_program_find(get(), name.c_str(), key.data(), key.size(), &found));
+    return Program(found);
+  }
+
+private:
+  static std::vector<hrx_binding> keyOf(const std::map<std::string, std::string> &variant) {
     std::vector<hrx_binding> key;
     key.reserve(variant.size());
     for (const auto &[binding, value] : variant)
       key.push_back({binding.c_str(), value.c_str()});
-    hrx_kernel *found = nullptr;
-    throwOnError(hrx_kernel_find(get(), name.c_str(), key.data(), key.size(), &found));
-    return Kernel(found);
+    return key;
   }
 };
 
@@ -148,6 +174,10 @@ public:
   void dispatch(const Kernel &kernel, Arguments args, Arguments workload = {}) {
     throwOnError(hrx_graph_dispatch(get(), kernel.get(), args.values, args.count, workload.values,
                                     workload.count));
+  }
+  void record(const Program &program, Arguments args, const std::vector<uint64_t> &offsets = {}) {
+    throwOnError(hrx_graph_record(get(), program.get(), args.values, args.count, offsets.data(),
+                                  offsets.size()));
   }
   void copy(hrx_slice to, hrx_slice from) { throwOnError(hrx_graph_copy(get(), to, from)); }
   template <typename T> void fill(hrx_slice to, const T &pattern) {

@@ -107,7 +107,7 @@ public:
          llvm::zip(region.getArguments(), names.getAsValueRange<StringAttr>())) {
       bool isIdentifier =
           !llvm::isDigit(name.front()) && !name.contains('-') && !name.contains('$');
-      if (isa<IntegerType>(argument.getType()))
+      if (argument.getType().isIntOrFloat())
         formulas[argument] = (isIdentifier ? "" : "%") + name.str();
     }
   }
@@ -123,6 +123,8 @@ public:
       } else if (auto assume = dyn_cast<loom::AssumeOp>(op)) {
         for (auto [value, promised] : llvm::zip(assume.getValues(), assume.getResults()))
           formulas[promised] = of(value);
+      } else if (isa<loom::LaunchOp>(op)) {
+        guards[&op] = guard;
       } else if (op.getNumResults() == 1) {
         formulas[op.getResult(0)] = express(&op);
       }
@@ -138,10 +140,14 @@ public:
   std::string of(Value value) const { return formulas.lookup(value); }
 
   Preconditions preconditions;
+  DenseMap<Value, std::string> formulas;
+  DenseMap<Operation *, std::string> guards;
 
 private:
   LogicalResult writeBranch(scf::IfOp branch, const std::string &guard) {
     std::string condition = of(branch.getCondition());
+    if (condition.empty() && branch->getParentOfType<loom::ProgramOp>())
+      return report(branch.getLoc(), Diag::NotBuiltYet, ProgramFormulas::lackingFeature);
     if (condition.empty())
       return report(branch.getLoc(), Diag::NotInLaunchRegion);
     std::string outer = guard.empty() ? "" : guard + " && ";
@@ -202,7 +208,11 @@ private:
   std::string express(Operation *op) const {
     Value result = op->getResult(0);
     ValueRange x = op->getOperands();
-    if (!isa<IntegerType>(result.getType()))
+    // A float can only be passed on.
+    if (auto number = dyn_cast<arith::ConstantFloatOp>(op))
+      return std::to_string(int64_t(number.value().bitcastToAPInt().getZExtValue()));
+    if (!isa<arith::SelectOp>(op) && (!isa<IntegerType>(result.getType()) ||
+                                      llvm::any_of(x.getTypes(), llvm::IsaPred<FloatType>)))
       return "";
     if (std::optional<int64_t> constant = loom::integerValue(result))
       return std::to_string(*constant);
@@ -226,16 +236,14 @@ private:
         })
         .Default(std::string());
   }
-
-  DenseMap<Value, std::string> formulas;
 };
 } // namespace
 
 /// The op to blame for a value that has no formula.
-static Location firstInexpressible(Value value, const FormulaWriter &writer) {
+static Location firstInexpressible(Value value, const DenseMap<Value, std::string> &formulas) {
   while (Operation *op = value.getDefiningOp()) {
     auto cause = llvm::find_if(op->getOperands(), [&](Value operand) {
-      return isa<IntegerType>(operand.getType()) && writer.of(operand).empty();
+      return isa<IntegerType>(operand.getType()) && formulas.lookup(operand).empty();
     });
     if (cause == op->operand_end())
       break;
@@ -254,7 +262,7 @@ FailureOr<HostFormulas> deriveHostFormulas(loom::KernelOp kernel) {
        llvm::zip(formulas.workgroups, launch.getTerminator()->getOperands())) {
     formula = withoutOuterBrackets(host.of(count));
     if (formula.empty())
-      return report(firstInexpressible(count, host), Diag::NotInLaunchRegion);
+      return report(firstInexpressible(count, host.formulas), Diag::NotInLaunchRegion);
   }
 
   // The `where` clause is all that the host checks of the body, and it comes first.
@@ -267,6 +275,20 @@ FailureOr<HostFormulas> deriveHostFormulas(loom::KernelOp kernel) {
     return failure();
   formulas.arguments = device.preconditions;
   return formulas;
+}
+
+std::string ProgramFormulas::of(Value value) const {
+  return withoutOuterBrackets(values.lookup(value));
+}
+
+Location ProgramFormulas::blame(Value value) const { return firstInexpressible(value, values); }
+
+FailureOr<ProgramFormulas> deriveProgramFormulas(loom::ProgramOp program) {
+  FormulaWriter writer(program.getBody(), program.getArgNames());
+  if (failed(writer.write(program.getBody().front())))
+    return failure();
+  return ProgramFormulas{writer.preconditions, std::move(writer.formulas),
+                         std::move(writer.guards)};
 }
 
 } // namespace hrx

@@ -53,9 +53,11 @@ static Result<CodeObject> readCodeObject(std::string_view elf) {
   HRX_TRY(json);
   Result<Manifest> manifest = readManifest(*json);
   HRX_TRY(manifest);
-  if (manifest->kernels.empty())
+  if (manifest->kernels.empty() && manifest->programs.empty())
     return Failure{"the code object holds no kernels"};
-  return CodeObject{{manifest->kernels.front().target, elf}, std::move(*manifest), *json};
+  std::string target = manifest->kernels.empty() ? manifest->programs.front().target
+                                                 : manifest->kernels.front().target;
+  return CodeObject{{target, elf}, std::move(*manifest), *json};
 }
 
 Result<Manifest> readEmbeddedManifest(std::string_view elf) {

@@ -1,30 +1,22 @@
 // The manifest as JSON. docs/manifest.schema.json describes the same keys.
-#include "hrx/Artifact/Manifest.h"
-
-#include <nlohmann/json.hpp>
+#include "ManifestJson.h"
 
 #include <algorithm>
-#include <limits>
-#include <stdexcept>
 
 namespace hrx {
 
-using Json = nlohmann::ordered_json;
+using namespace manifest;
 
 static constexpr std::string_view accessNames[] = {"none", "read", "write", "read_write", "atomic"};
 
 std::string_view accessName(Access access) { return accessNames[static_cast<size_t>(access)]; }
 
-static Json writeList(const auto &items, auto write) {
-  Json list = Json::array();
-  for (const auto &item : items)
-    list.push_back(write(item));
-  return list;
+Access combine(Access a, Access b) {
+  bool readsAndWrites = std::min(a, b) == Access::Read && std::max(a, b) == Access::Write;
+  return readsAndWrites ? Access::ReadWrite : std::max(a, b);
 }
 
-static Json writeFormula(const Formula &formula) { return formula.text(); }
-
-static void writeLimits(Json &json, const ValueLimits &limits) {
+void manifest::writeLimits(Json &json, const ValueLimits &limits) {
   if (limits.min)
     json["min"] = *limits.min;
   if (limits.max)
@@ -92,102 +84,12 @@ std::string writeManifest(const Manifest &manifest) {
   if (!manifest.codeSha256.empty())
     json["code_sha256"] = manifest.codeSha256;
   json["kernels"] = writeList(manifest.kernels, writeKernel);
+  if (!manifest.programs.empty())
+    json["programs"] = writeList(manifest.programs, writeProgram);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-namespace {
-
-/// A JSON value that knows its path, for messages. What it throws, `readManifest` catches.
-class Node {
-public:
-  Node(const nlohmann::json &json, std::string path) : json(json), path(std::move(path)) {}
-
-  [[noreturn]] void refuse(const std::string &reason) const {
-    throw std::runtime_error(path + " " + reason);
-  }
-
-  std::optional<Node> find(const std::string &key) const {
-    auto found = object().find(key);
-    if (found == json.end())
-      return std::nullopt;
-    return Node(*found, path + "." + key);
-  }
-
-  Node operator[](const std::string &key) const {
-    std::optional<Node> member = find(key);
-    if (!member)
-      refuse("has no '" + key + "'");
-    return *member;
-  }
-
-  std::vector<Node> elements() const {
-    if (!json.is_array())
-      refuse("must be an array");
-    std::vector<Node> nodes;
-    for (const nlohmann::json &element : json)
-      nodes.emplace_back(element, path + "[" + std::to_string(nodes.size()) + "]");
-    return nodes;
-  }
-
-  std::vector<Node> triple() const {
-    std::vector<Node> nodes = elements();
-    if (nodes.size() != 3)
-      refuse("must have three elements");
-    return nodes;
-  }
-
-  std::vector<Node> optionalList(const std::string &key) const {
-    std::optional<Node> member = find(key);
-    return member ? member->elements() : std::vector<Node>();
-  }
-
-  std::string string() const {
-    if (!json.is_string())
-      refuse("must be a string");
-    return json.get<std::string>();
-  }
-
-  std::string stringOr(const std::string &key, const std::string &fallback) const {
-    std::optional<Node> member = find(key);
-    return member ? member->string() : fallback;
-  }
-
-  std::map<std::string, std::string> strings() const {
-    std::map<std::string, std::string> members;
-    for (auto member = object().begin(); member != json.end(); ++member)
-      members[member.key()] = (*this)[member.key()].string();
-    return members;
-  }
-
-  template <typename T> T integer(T min = std::numeric_limits<T>::min()) const {
-    constexpr T max = std::numeric_limits<T>::max();
-    if (!json.is_number_integer() || (json.is_number_unsigned() && json.get<uint64_t>() > max) ||
-        json.get<int64_t>() < min)
-      refuse("must be an integer from " + std::to_string(min) + " to " + std::to_string(max));
-    return json.get<T>();
-  }
-
-  Formula formula(std::span<const std::string> names) const {
-    Result<Formula> parsed = Formula::parse(string(), names);
-    if (!parsed)
-      refuse("is not a formula: " + parsed.failure().message);
-    return std::move(*parsed);
-  }
-
-private:
-  const nlohmann::json &object() const {
-    if (!json.is_object())
-      refuse("must be an object");
-    return json;
-  }
-
-  const nlohmann::json &json;
-  std::string path;
-};
-
-} // namespace
-
-static ValueLimits readLimits(const Node &node) {
+ValueLimits manifest::readLimits(const Node &node) {
   ValueLimits limits;
   if (auto min = node.find("min"))
     limits.min = min->integer<int64_t>();
@@ -198,7 +100,7 @@ static ValueLimits readLimits(const Node &node) {
   return limits;
 }
 
-static Access readAccess(const Node &node) {
+Access manifest::readAccess(const Node &node) {
   const std::string_view *found = std::ranges::find(accessNames, node.string());
   if (found == std::end(accessNames))
     node.refuse("must be none, read, write, read_write or atomic");
@@ -274,6 +176,8 @@ Result<Manifest> readManifest(std::string_view json) try {
                     .codeSha256 = root.stringOr("code_sha256", "")};
   for (const Node &kernel : root["kernels"].elements())
     manifest.kernels.push_back(readKernel(kernel));
+  for (const Node &program : root.optionalList("programs"))
+    manifest.programs.push_back(readProgram(program, manifest));
   return manifest;
 } catch (const nlohmann::json::exception &error) {
   return Failure{std::string("the manifest is not valid JSON: ") + error.what()};

@@ -40,40 +40,59 @@ Result<const CodeObject *> selectCodeObject(std::span<const CodeObject> objects,
                  ", but the device needs " + joinText(deviceTargets, " or ")};
 }
 
-Result<const KernelEntry *> selectKernel(const Manifest &manifest, std::string_view name,
-                                         const VariantKey &key) {
+template <typename Entry>
+static Result<const Entry *> selectEntry(const std::vector<Entry> &entries, const std::string &kind,
+                                         std::string_view name, const VariantKey &key) {
   std::set<std::string_view> names;
-  for (const KernelEntry &kernel : manifest.kernels)
-    names.insert(kernel.name);
+  for (const Entry &entry : entries)
+    names.insert(entry.name);
+  if (names.empty())
+    return Failure{"the file has no " + kind + "s"};
   if (name.empty() && names.size() != 1)
-    return Failure{"a kernel name is needed; the file has " + joinText(names)};
+    return Failure{"a " + kind + " name is needed; the file has " + joinText(names)};
   if (name.empty())
     name = *names.begin();
   if (!names.contains(name))
-    return Failure{"there is no kernel '" + std::string(name) + "'; the file has " +
+    return Failure{"there is no " + kind + " '" + std::string(name) + "'; the file has " +
                    joinText(names) + didYouMean(name, names)};
 
-  std::vector<const KernelEntry *> variants;
-  std::vector<const KernelEntry *> matches;
-  for (const KernelEntry &kernel : manifest.kernels) {
-    if (kernel.name != name)
+  std::vector<const Entry *> variants;
+  std::vector<const Entry *> matches;
+  for (const Entry &entry : entries) {
+    if (entry.name != name)
       continue;
-    if (kernel.variant == key)
-      return &kernel;
-    variants.push_back(&kernel);
-    if (std::ranges::includes(kernel.variant, key))
-      matches.push_back(&kernel);
+    if (entry.variant == key)
+      return &entry;
+    variants.push_back(&entry);
+    if (std::ranges::includes(entry.variant, key))
+      matches.push_back(&entry);
   }
   if (matches.size() == 1)
     return matches.front();
 
-  auto describe = [](const KernelEntry *kernel) { return describeVariant(kernel->variant); };
-  std::string subject = "kernel '" + std::string(name) + "' has ";
+  auto describe = [](const Entry *entry) { return describeVariant(entry->variant); };
+  std::string subject = kind + " '" + std::string(name) + "' has ";
   if (!matches.empty())
     return Failure{subject + "several variants that match " + describeVariant(key) + ": " +
                    joinText(matches, ", ", describe)};
   return Failure{subject + "no variant " + describeVariant(key) + "; it has " +
                  joinText(variants, ", ", describe)};
+}
+
+Result<const KernelEntry *> selectKernel(const Manifest &manifest, std::string_view name,
+                                         const VariantKey &key) {
+  return selectEntry(manifest.kernels, "kernel", name, key);
+}
+
+Result<const ProgramEntry *> selectProgram(const Manifest &manifest, std::string_view name,
+                                           const VariantKey &key) {
+  std::set<std::string_view> publicNames;
+  for (const ProgramEntry &program : manifest.programs)
+    if (program.isPublic)
+      publicNames.insert(program.name);
+  if (name.empty() && publicNames.size() == 1)
+    name = *publicNames.begin();
+  return selectEntry(manifest.programs, "program", name, key);
 }
 
 } // namespace hrx

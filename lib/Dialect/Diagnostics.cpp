@@ -26,6 +26,12 @@ InFlightDiagnostic reportText(Location location, Diag diagnostic, const std::str
   return std::move(inFlight) << Twine(text);
 }
 
+std::optional<Diag> catalogueName(Diagnostic &message) {
+  if (message.getMetadata().empty())
+    return std::nullopt;
+  return Diag(message.getMetadata().front().getAsUnsigned());
+}
+
 std::string suggestion(StringRef typed, ArrayRef<StringRef> candidates, StringRef sigil) {
   return didYouMean(typed, candidates, {}, sigil);
 }

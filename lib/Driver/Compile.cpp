@@ -118,8 +118,12 @@ public:
   LogicalResult absorb(llvm::iterator_range<std::deque<Outcome>::iterator> others) {
     for (Outcome &other : others) {
       llvm::append_range(outcome.manifest.kernels, other.manifest.kernels);
+      llvm::append_range(outcome.manifest.programs, other.manifest.programs);
       llvm::move(other.code, std::back_inserter(outcome.code));
     }
+    // Programs that launch nothing have no code to share.
+    if (outcome.code.empty())
+      return generate();
     return check(mergeVariants(outcome.manifest.kernels, outcome.code).moveInto(outcome.output));
   }
 
@@ -168,17 +172,23 @@ private:
       bindings.set(name, parseBinding(text, &context));
     if (!bindings.empty())
       (*program)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
-    return success(succeeded(parseProgram(sources, *program)) && succeeded(verify(*program)));
+    return success(succeeded(parseProgram(sources, *program, job.roots)) &&
+                   succeeded(verify(*program)));
+  }
+
+  template <typename Options> Options selection(const Chip &chip) const {
+    return {chip.name.str(), chip.family.name.str(), chip.family.defaultWaveSize,
+            llvm::to_vector(job.roots)};
   }
 
   LogicalResult specializeAndDescribe(const TargetId &target) {
     StageTimer timer("specialise");
     const Chip &chip = *target.chip;
     if (job.retarget)
-      retarget(*program, chip, job.roots);
-    SelectKernelsOptions selection{chip.name.str(), chip.family.name.str(),
-                                   chip.family.defaultWaveSize, llvm::to_vector(job.roots)};
-    if (failed(runPasses(*program, createSelectKernels(selection), createSpecialize())))
+      retarget(*program, chip, withLaunchedKernels(*program, job.roots));
+    if (failed(runPasses(*program, createSelectPrograms(selection<SelectProgramsOptions>(chip)),
+                         createSelectKernels(selection<SelectKernelsOptions>(chip)),
+                         createSpecialize())))
       return failure();
     bool isValid = true;
     for (auto kernel : program->getOps<loom::KernelOp>()) {
@@ -191,8 +201,24 @@ private:
       kernelLocations[entry->name] = kernel.getLoc();
       outcome.manifest.kernels.push_back(std::move(*entry));
     }
-    firstKernel = (*program->getOps<loom::KernelOp>().begin()).getLoc();
-    return success(isValid);
+    auto kernels = program->getOps<loom::KernelOp>();
+    firstKernel = kernels.empty() ? program->getLoc() : (*kernels.begin()).getLoc();
+    return success(isValid && succeeded(describePrograms(target)));
+  }
+
+  LogicalResult describePrograms(const TargetId &target) {
+    Manifest &manifest = outcome.manifest;
+    FailureOr<std::vector<ProgramEntry>> programs = extractPrograms(*program, manifest.kernels);
+    if (failed(programs))
+      return failure();
+    manifest.programs = std::move(*programs);
+    for (ProgramEntry &entry : manifest.programs) {
+      entry.target = target.name();
+      entry.variant = key;
+    }
+    if (manifest.kernels.empty() && manifest.programs.empty())
+      return report(program->getLoc(), Diag::NoKernels);
+    return success();
   }
 
   LogicalResult lower() {
@@ -358,6 +384,7 @@ private:
       const Outcome &outcome = outcomes[number * variants.size()];
       slices.push_back({target.name(), outcome.output});
       llvm::append_range(manifest.kernels, outcome.manifest.kernels);
+      llvm::append_range(manifest.programs, outcome.manifest.programs);
       llvm::append_range(reports, outcome.reports);
     }
     if (job.emit == Emit::Hsaco && slices.size() > 1)

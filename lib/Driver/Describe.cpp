@@ -14,7 +14,7 @@ static std::vector<std::string> strings(ArrayAttr attribute) {
   return texts;
 }
 
-static ValueLimits toLimits(const Fact &fact) {
+ValueLimits toLimits(const Fact &fact) {
   return {fact.min == INT64_MIN ? std::nullopt : std::optional(fact.min),
           fact.max == INT64_MAX ? std::nullopt : std::optional(fact.max), int64_t(fact.divisor)};
 }

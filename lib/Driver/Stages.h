@@ -3,6 +3,7 @@
 
 #include "DiagnosticPrinter.h"
 
+#include "hrx/Analysis/Fact.h"
 #include "hrx/Artifact/Manifest.h"
 #include "hrx/Conversion/Passes.h"
 #include "hrx/Driver/Compile.h"
@@ -28,10 +29,16 @@ std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRe
 llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
                                           ArrayRef<std::string> code);
 
+ValueLimits toLimits(const Fact &fact);
+
 /// A specialised kernel's entry in the manifest, but for what only the back end knows.
 FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel);
 
 /// Adds the rest, having checked that the back end laid the arguments out as the ABI says.
 llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage);
+
+/// Takes the specialised programs out of the module. `entries` are those of its kernels.
+FailureOr<std::vector<ProgramEntry>> extractPrograms(ModuleOp module,
+                                                     ArrayRef<KernelEntry> entries);
 
 } // namespace hrx

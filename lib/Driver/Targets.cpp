@@ -66,8 +66,9 @@ FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program)
       targets.push_back(target);
   };
   loom::KernelOp pinned;
+  std::vector<std::string> roots = withLaunchedKernels(program, job.roots);
   for (auto kernel : program.getOps<loom::KernelOp>())
-    if (kernel.getChip() && isRequested(kernel, job.roots)) {
+    if (kernel.getChip() && isRequested(kernel, roots)) {
       pinned = kernel;
       add(*kernel.getChip());
     }

@@ -23,18 +23,22 @@ static void describeConditions(std::ostream &out, std::span<const Formula> condi
     out << "  requires " << condition.text() << '\n';
 }
 
-static void describeKernel(std::ostream &out, const KernelEntry &kernel) {
-  out << "kernel " << kernel.name;
-  if (!kernel.variant.empty())
-    out << ' ' << describeVariant(kernel.variant);
-  out << " for " << kernel.target << '\n';
-  for (const KernelArgument &argument : kernel.args) {
+static void describeSignature(std::ostream &out, const char *kind, const auto &entry) {
+  out << kind << ' ' << entry.name;
+  if (!entry.variant.empty())
+    out << ' ' << describeVariant(entry.variant);
+  out << " for " << entry.target << '\n';
+  for (const auto &argument : entry.args) {
     describeArgument(out, "argument", argument);
     if (argument.type == "buffer")
       out << ", access " << accessName(argument.access);
     out << '\n';
   }
-  describeConditions(out, kernel.argConditions);
+  describeConditions(out, entry.argConditions);
+}
+
+static void describeKernel(std::ostream &out, const KernelEntry &kernel) {
+  describeSignature(out, "kernel", kernel);
   for (const WorkloadArgument &argument : kernel.workload) {
     describeArgument(out, "workload", argument);
     out << '\n';
@@ -51,15 +55,52 @@ static void describeKernel(std::ostream &out, const KernelEntry &kernel) {
       << " of code\n";
 }
 
+static void describeLaunch(std::ostream &out, const ProgramEntry &program,
+                           const ProgramLaunch &launch) {
+  auto spell = [&](const auto &argument) {
+    const auto *range = std::get_if<BufferRange>(&argument);
+    if (!range)
+      return std::get<Formula>(argument).text();
+    std::string name = program.bufferName(range->buffer);
+    if (range->offset.text() == "0" && !range->size)
+      return name;
+    return name + "[at " + range->offset.text() +
+           (range->size ? ", " + range->size->text() + " bytes]" : "]");
+  };
+  out << launch.kernel;
+  if (!launch.workload.empty())
+    out << '[' << joinText(launch.workload, ", ", &Formula::text) << ']';
+  out << '(' << joinText(launch.args, ", ", spell) << ')';
+  if (!launch.workgroups.empty())
+    out << " on workgroups " << joinText(launch.workgroups, ", ", &Formula::text);
+  if (launch.condition)
+    out << " if " << launch.condition->text();
+  out << '\n';
+}
+
+static void describeProgram(std::ostream &out, const ProgramEntry &program) {
+  describeSignature(out, "program", program);
+  for (const ProgramParameter &parameter : program.parameters)
+    out << "  parameter " << parameter.name << ": " << parameter.size << " bytes at "
+        << parameter.offset << " in " << program.bufferName(parameter.buffer) << '\n';
+  for (const Temporary &temporary : program.temporaries)
+    out << "  temporary " << temporary.name << ": " << temporary.size.text() << " bytes\n";
+  for (size_t number = 0; number < program.launches.size(); ++number)
+    describeLaunch(out << "  launch " << number << ": ", program, program.launches[number]);
+}
+
 Status describeFile(const std::string &path, std::ostream &out) {
   Result<std::string> file = readWholeFile(path);
   HRX_TRY(file);
   Result<std::vector<CodeObject>> objects = readCodeObjects(*file);
   if (!objects)
     return Failure{path + ": " + objects.failure().message};
-  for (const CodeObject &object : *objects)
+  for (const CodeObject &object : *objects) {
     for (const KernelEntry &kernel : object.manifest.kernels)
       describeKernel(out, kernel);
+    for (const ProgramEntry &program : object.manifest.programs)
+      describeProgram(out, program);
+  }
   return {};
 }
 

@@ -1,4 +1,5 @@
 #include "hrx/Host/Run.h"
+#include "Bindings.h"
 #include "Profile.h"
 #include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Join.h"
@@ -8,102 +9,46 @@
 #include "hrx/Host/ScalarText.h"
 
 #include <algorithm>
+#include <functional>
 #include <ostream>
 
 namespace hrx::host {
 
 namespace {
-
-struct BoundBuffer {
-  /// Its bytes are filled in only when an output needs them.
-  Array array;
-  Buffer buffer;
-};
-
-/// One kernel on one device. libhrx's errors pass through as exceptions.
-class KernelRun {
+/// One kernel or program on one device. libhrx's errors pass through as exceptions.
+class Run {
 public:
-  KernelRun(const RunRequest &request, const ChosenDevice &chosen, const KernelEntry &entry,
-            Kernel kernel)
-      : request(request), chosen(chosen), entry(entry), kernel(std::move(kernel)) {}
+  Run(const RunRequest &request, const ChosenDevice &chosen, const Module &module)
+      : request(request), chosen(chosen), module(module), bindings(request, chosen.device) {}
 
-  Status bind();
+  Status bindKernel(const Manifest &manifest);
+  Status bindProgram(const Manifest &manifest);
   Status run(std::ostream &out, std::ostream &notes);
 
 private:
-  Status checkNames() const;
-  Result<hrx_value> bindBuffer(const std::string &name, std::string_view text);
-  const Array &fetch(const std::string &name);
   void timeRepeats(std::ostream &notes) const;
 
   const RunRequest &request;
   const ChosenDevice &chosen;
-  const KernelEntry &entry;
+  const Module &module;
+  Bindings bindings;
   Kernel kernel;
-  std::map<std::string, BoundBuffer> buffers;
   std::vector<Argument> arguments;
   std::vector<Argument> workload;
+  Graph graph;
+  std::function<void()> submit;
 };
-
 } // namespace
 
-static std::string describeSignature(const auto &declared) {
-  return declared.empty() ? "none" : joinText(declared, ", ", [](const auto &argument) {
-    return argument.name + ": " + argument.type;
-  });
-}
-
-Status KernelRun::checkNames() const {
-  auto check = [&](const std::string &name, const char *kind, const auto &declared) -> Status {
-    if (std::ranges::any_of(declared, [&](const auto &argument) { return argument.name == name; }))
-      return {};
-    return Failure{"kernel '" + entry.name + "' has no " + kind + " '" + name + "'; it has " +
-                   describeSignature(declared)};
-  };
-  for (const auto &[name, text] : request.arguments)
-    HRX_TRY(check(name, "argument", entry.args));
+Status Run::bindKernel(const Manifest &manifest) {
+  Result<const KernelEntry *> found = selectKernel(manifest, request.kernel, request.variant);
+  HRX_TRY(found);
+  const KernelEntry &entry = **found;
+  Signature signature("kernel '" + entry.name + "'", entry.args);
+  kernel = module.kernel(entry.name, entry.variant);
   for (const auto &[name, text] : request.workload)
-    HRX_TRY(check(name, "workload argument", entry.workload));
-  std::vector<KernelArgument> bufferArguments = entry.args;
-  std::erase_if(bufferArguments, [](const auto &argument) { return argument.type != "buffer"; });
-  for (const auto &[name, path] : request.saves)
-    HRX_TRY(check(name, "buffer", bufferArguments));
-  for (const std::string &name : request.prints)
-    HRX_TRY(check(name, "buffer", bufferArguments));
-
-  std::vector<KernelArgument> missing = entry.args;
-  std::erase_if(missing,
-                [&](const auto &argument) { return request.arguments.contains(argument.name); });
-  if (!missing.empty())
-    return Failure{"kernel '" + entry.name + "' needs a value for " + describeSignature(missing)};
-  return {};
-}
-
-Result<hrx_value> KernelRun::bindBuffer(const std::string &name, std::string_view text) {
-  constexpr std::string_view zeros = "zeros:";
-  Result<Array> array = text.starts_with(zeros) ? parseShapeAndType(text.substr(zeros.size()))
-                                                : readArrayFile(std::string(text));
-  HRX_TRY(array);
-  Buffer buffer = chosen.device.allocate(*byteSize(*array->type, array->shape));
-  if (array->bytes.empty())
-    fill(buffer, uint8_t{0});
-  else
-    throwOnError(hrx_write(buffer, array->bytes.data()));
-  BoundBuffer &bound =
-      buffers[name] = {{.type = array->type, .shape = array->shape}, std::move(buffer)};
-  return hrx_slice_value(bound.buffer);
-}
-
-Status KernelRun::bind() {
-  HRX_TRY(checkNames());
-  for (const KernelArgument &argument : entry.args) {
-    const std::string &text = request.arguments.at(argument.name);
-    Result<hrx_value> value = argument.type == "buffer" ? bindBuffer(argument.name, text)
-                                                        : parseScalar(argument.type, text);
-    if (!value)
-      return Failure{"argument '" + argument.name + "': " + value.failure().message};
-    arguments.emplace_back(*value);
-  }
+    HRX_TRY(Signature(signature.title, entry.workload).check(name, "workload argument"));
+  HRX_TRY(bindings.bind(signature, request.arguments, arguments));
   for (const WorkloadArgument &argument : entry.workload) {
     auto given = request.workload.find(argument.name);
     Result<hrx_value> value =
@@ -112,16 +57,22 @@ Status KernelRun::bind() {
       return Failure{"workload argument '" + argument.name + "': " + value.failure().message};
     workload.emplace_back(*value);
   }
+  submit = [this] { kernel.dispatch(arguments, workload); };
   return {};
 }
 
-const Array &KernelRun::fetch(const std::string &name) {
-  auto &[array, buffer] = buffers.at(name);
-  if (array.bytes.empty()) {
-    array.bytes.resize(buffer.size());
-    throwOnError(hrx_read(array.bytes.data(), buffer));
-  }
-  return array;
+Status Run::bindProgram(const Manifest &manifest) {
+  Result<const ProgramEntry *> found = selectProgram(manifest, request.program, request.variant);
+  HRX_TRY(found);
+  const ProgramEntry &entry = **found;
+  if (!request.workload.empty())
+    return Failure{"--workload is for kernels; program '" + entry.name +
+                   "' gives its kernels theirs"};
+  HRX_TRY(bindWithParameters(entry, request.arguments, bindings, arguments));
+  graph = chosen.device.createGraph();
+  graph.record(module.program(entry.name, entry.variant), arguments);
+  submit = [this] { graph.replay(); };
+  return {};
 }
 
 static std::string statisticsJson(const SimulatorControls &simulator) {
@@ -136,22 +87,22 @@ static std::string statisticsJson(const SimulatorControls &simulator) {
   return "{\"executed\": {" + joinText(kinds, ", ", member) + "}}\n";
 }
 
-void KernelRun::timeRepeats(std::ostream &notes) const {
+void Run::timeRepeats(std::ostream &notes) const {
   auto start = std::chrono::steady_clock::now();
   for (uint32_t i = 0; i < request.repeat; ++i)
-    kernel.dispatch(arguments, workload);
+    submit();
   chosen.device.wait();
   std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
   notes << request.repeat << " runs, " << elapsed.count() / request.repeat << " us each, on "
         << (chosen.simulator ? "the simulator (not a GPU's time)" : chosen.device.name()) << '\n';
 }
 
-Status KernelRun::run(std::ostream &out, std::ostream &notes) {
+Status Run::run(std::ostream &out, std::ostream &notes) {
   if (chosen.simulator) {
     chosen.simulator->resetStatistics();
     chosen.simulator->setProfiling(request.profile);
   }
-  kernel.dispatch(arguments, workload);
+  submit();
   chosen.device.wait();
 
   // The outputs are those of one run, however many follow.
@@ -159,9 +110,9 @@ Status KernelRun::run(std::ostream &out, std::ostream &notes) {
   if (!request.statisticsPath.empty())
     outputs.push_back({request.statisticsPath, statisticsJson(*chosen.simulator)});
   for (const auto &[name, path] : request.saves)
-    outputs.push_back({path, encodeArrayFile(fetch(name), path)});
+    outputs.push_back({path, encodeArrayFile(bindings.fetch(name), path)});
   for (const std::string &name : request.prints) {
-    const Array &array = fetch(name);
+    const Array &array = bindings.fetch(name);
     out << name << ": " << describeShapeAndType(array) << '\n';
     printElements(out, array);
   }
@@ -174,21 +125,35 @@ Status KernelRun::run(std::ostream &out, std::ostream &notes) {
   return writeOutputs(outputs);
 }
 
+/// A program is the default, unless the arguments fit nothing but the file's only kernel.
+static bool meansProgram(const RunRequest &request, const Manifest &manifest) {
+  if (!request.program.empty() || !request.kernel.empty() || manifest.programs.empty())
+    return !request.program.empty();
+  auto fits = [&](const auto &entry) {
+    return entry.args.size() == request.arguments.size() &&
+           std::ranges::all_of(entry.args, [&](const auto &argument) {
+             return request.arguments.contains(argument.name);
+           });
+  };
+  Result<const KernelEntry *> kernel = selectKernel(manifest, "", request.variant);
+  return !kernel || !fits(**kernel) ||
+         (request.workload.empty() && std::ranges::any_of(manifest.programs, fits));
+}
+
 static Status runOn(const ChosenDevice &chosen, std::string_view file, const RunRequest &request,
                     std::ostream &out, std::ostream &notes) try {
   Module module = chosen.device.load(file.data(), file.size());
   Result<Manifest> manifest = readManifest(module.manifest());
   HRX_TRY(manifest);
-  Result<const KernelEntry *> entry = selectKernel(*manifest, request.kernel, request.variant);
-  HRX_TRY(entry);
-  KernelRun run(request, chosen, **entry, module.kernel(request.kernel, request.variant));
-  HRX_TRY(run.bind());
+  Run run(request, chosen, module);
+  HRX_TRY(meansProgram(request, *manifest) ? run.bindProgram(*manifest)
+                                           : run.bindKernel(*manifest));
   return run.run(out, notes);
 } catch (const Error &error) {
   return Failure{chosen.explain(error)};
 }
 
-Status runKernel(const RunRequest &request, std::ostream &out, std::ostream &notes) {
+Status runFile(const RunRequest &request, std::ostream &out, std::ostream &notes) {
   Result<std::string> file = readWholeFile(request.file);
   HRX_TRY(file);
   Result<std::vector<CodeObject>> objects = readCodeObjects(*file);

@@ -1,7 +1,7 @@
-// The C API: checks what callers pass, and lets no exception out.
+// The C API, but for programs.
+#include "Guarded.h"
 #include "Handles.h"
 #include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Selection.h"
 
 #include <dlfcn.h>
 
@@ -13,47 +13,6 @@
 using namespace hrx;
 using namespace hrx::runtime;
 using std::to_string;
-
-/// Reporting this one must not allocate.
-static hrx_error outOfMemory(HRX_ERROR_OUT_OF_MEMORY, "the host is out of memory");
-
-static hrx_error *guarded(auto action) noexcept try {
-  try {
-    action();
-    return nullptr;
-  } catch (const hrx_error &error) {
-    return new hrx_error(error);
-  } catch (const std::bad_alloc &) {
-    return &outOfMemory;
-  } catch (const std::exception &error) {
-    return new hrx_error(HRX_ERROR_RUNTIME, error.what());
-  }
-} catch (...) {
-  return &outOfMemory;
-}
-
-[[noreturn, gnu::noinline]] static void refuseNull(const char *name) {
-  refuse(std::string(name) + " is null");
-}
-
-template <typename T> static T &required(T *pointer, const char *name) {
-  if (!pointer)
-    refuseNull(name);
-  return *pointer;
-}
-
-/// Stores a new handle in `*result`, or null on failure.
-template <typename Handle> static hrx_error *created(Handle **result, auto make) {
-  return guarded([&] {
-    required(result, "the pointer for the result") = nullptr;
-    *result = new Handle(make());
-  });
-}
-
-template <typename T>
-static std::span<const T> listOf(const T *first, size_t count, const char *name) {
-  return {count ? &required(first, name) : nullptr, count};
-}
 
 static const std::shared_ptr<Device> &deviceOf(const hrx_slice &slice) {
   return required(slice.buffer, "the slice's buffer").device;
@@ -283,9 +242,7 @@ const char *hrx_module_get_manifest(const hrx_module *module) {
 hrx_error *hrx_kernel_find(hrx_module *module, const char *name, const hrx_binding *key,
                            size_t key_count, hrx_kernel **kernel) {
   return created(kernel, [&] {
-    VariantKey variant;
-    for (const hrx_binding &binding : listOf(key, key_count, "key"))
-      variant[&required(binding.name, "a key's name")] = &required(binding.value, "a key's value");
+    VariantKey variant = variantOf(key, key_count);
     const Manifest &manifest = required(module, "module").module->manifest;
     const KernelEntry *entry =
         valueOrThrow(selectKernel(manifest, name ? name : "", variant), HRX_ERROR_NOT_FOUND);

@@ -9,6 +9,7 @@ target_include_directories(hrxHsa SYSTEM PUBLIC ${HRX_HSA_INCLUDE_DIR})
 hrx_add_library(hrxRuntime
   SOURCES Api.cpp Backlog.cpp Device.cpp Gpu.cpp Graph.cpp Hazards.cpp Kernel.cpp
     Module.cpp Queue.cpp Scalar.cpp Stream.cpp
+    Program.cpp ProgramApi.cpp Waves.cpp
   LINK hrxArtifact hrxHsa)
 set_target_properties(hrxHsa hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

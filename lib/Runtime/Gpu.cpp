@@ -78,6 +78,11 @@ Gpu::Gpu(const hrx_device_options &options) : hsa(Hsa::load(options.hsa_library)
   }
 }
 
+uint64_t Gpu::allocationAlignment() const {
+  return hsa.query<size_t>(hsa.amd_memory_pool_get_info, pools[static_cast<size_t>(Pool::Device)],
+                           HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALIGNMENT);
+}
+
 static std::byte *allocate(const Gpu &gpu, Pool pool, uint64_t size) {
   const Hsa &hsa = gpu.hsa;
   void *data = nullptr;

@@ -27,6 +27,9 @@ struct Gpu {
     return hsa.query<Value>(hsa.agent_get_info, agent, attribute);
   }
 
+  /// Of every allocation in device memory.
+  uint64_t allocationAlignment() const;
+
   Hsa &hsa;
   HsaSession session;
   hsa_agent_t agent{};

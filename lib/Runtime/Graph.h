@@ -13,6 +13,8 @@ public:
   }
   void add(Copy copy) { levelFor(usesOf(copy)).copies.push_back(std::move(copy)); }
   void add(Fill fill) { levelFor(usesOf(fill)).fills.push_back(std::move(fill)); }
+  /// Orders each after earlier commands, but not after the others.
+  void addTogether(std::vector<Dispatch> dispatches);
 
   size_t levelCount() const { return levels.size(); }
 
@@ -30,7 +32,9 @@ private:
     std::vector<Fill> fills;
   };
 
-  Level &levelFor(std::span<const Use> uses);
+  WorkId firstFreeLevel(std::span<const Use> uses) const;
+  Level &occupy(WorkId level, std::span<const Use> uses);
+  Level &levelFor(std::span<const Use> uses) { return occupy(firstFreeLevel(uses), uses); }
   Replay makePlan(const std::shared_ptr<Gpu> &gpu) const;
   static std::shared_ptr<Batch> makeBatch(const std::shared_ptr<Gpu> &gpu,
                                           std::span<const Level> levels);

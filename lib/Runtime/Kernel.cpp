@@ -1,6 +1,6 @@
 #include "Kernel.h"
 #include "Buffer.h"
-#include "hrx/Artifact/Join.h"
+#include "Refusals.h"
 
 #include <algorithm>
 #include <cstring>
@@ -8,10 +8,6 @@
 namespace hrx::runtime {
 
 using std::to_string;
-
-[[noreturn]] static void refuseFile(const std::string &message) {
-  throw hrx_error(HRX_ERROR_INVALID_FILE, message);
-}
 
 static std::string describeShape(const auto &extents) {
   return joinText(extents, " x ", [](auto extent) { return to_string(extent); });
@@ -22,13 +18,6 @@ Kernel::Kernel(std::shared_ptr<const Module> module, const KernelEntry &entry)
       title("kernel '" + entry.name + "'") {
   describeParameters();
   readDescriptor();
-}
-
-const ArgumentType &Kernel::typeOf(const std::string &name, const std::string &label) const {
-  const ArgumentType *type = findArgumentType(name);
-  if (!type)
-    refuseFile(label + " has type " + name + ", which this release of libhrx does not know");
-  return *type;
 }
 
 void Kernel::describeParameters() {
@@ -98,23 +87,6 @@ int64_t Kernel::evaluate(const Formula &formula, std::span<const int64_t> values
   return *result;
 }
 
-[[noreturn]] static void refuseCondition(const std::string &title, const Formula &condition,
-                                         const auto &arguments, std::span<const int64_t> values) {
-  std::vector<std::string> found;
-  for (size_t i = 0; i < values.size(); ++i)
-    if (condition.reads(i))
-      found.push_back(arguments[i].name + " is " + to_string(values[i]));
-  refuse(title + " requires " + condition.text() + (found.empty() ? "" : ", but ") +
-         joinText(found, " and "));
-}
-
-[[noreturn]] static void refuseCount(const std::string &title, const char *kind,
-                                     const auto &arguments, size_t given) {
-  refuse(title + " takes " + to_string(arguments.size()) + kind + " (" +
-         joinText(arguments, ", ", [](const auto &argument) { return argument.name; }) +
-         "), but was given " + to_string(given));
-}
-
 uint64_t Kernel::bindBuffer(size_t position, const hrx_value &value, Dispatch &dispatch) const {
   const std::string &label = parameters[position].label;
   Access access = entry.args[position].access;
@@ -173,10 +145,7 @@ void Kernel::bindWorkload(const Launch &launch, LaunchScratch &scratch) const {
       refuseCondition(title, condition, entry.workload, scratch.values);
 }
 
-bool Kernel::sizeGrid(std::span<const int64_t> workload, Packet &packet) const {
-  std::array<int64_t, 3> counts;
-  for (size_t axis = 0; axis < 3; ++axis)
-    counts[axis] = evaluate(entry.workgroups[axis], workload);
+bool Kernel::sizeGrid(const std::array<int64_t, 3> &counts, Packet &packet) const {
   auto refuseGrid = [&](const std::string &reason) {
     refuse(title + " would launch " + describeShape(counts) + " workgroups of " +
            describeShape(entry.workgroupSize) + ", but " + reason);
@@ -208,8 +177,13 @@ bool Kernel::prepare(const Launch &launch, LaunchScratch &scratch) const {
   dispatch.owners.clear();
   dispatch.owners.emplace_back(module);
   packArguments(launch.args, scratch);
+  if (launch.workgroups)
+    return sizeGrid(*launch.workgroups, dispatch.packet);
   bindWorkload(launch, scratch);
-  return sizeGrid(scratch.values, dispatch.packet);
+  std::array<int64_t, 3> counts;
+  for (size_t axis = 0; axis < 3; ++axis)
+    counts[axis] = evaluate(entry.workgroups[axis], scratch.values);
+  return sizeGrid(counts, dispatch.packet);
 }
 
 } // namespace hrx::runtime

@@ -11,6 +11,8 @@ struct Launch {
   std::span<const hrx_value> args;
   /// Empty for all defaults.
   std::span<const hrx_value> workload;
+  /// If set, the grid, in place of the one that a workload gives.
+  const std::array<int64_t, 3> *workgroups = nullptr;
 };
 
 /// Reused from one launch to the next, so that none allocates.
@@ -44,12 +46,11 @@ private:
 
   void describeParameters();
   void readDescriptor();
-  const ArgumentType &typeOf(const std::string &name, const std::string &label) const;
 
   void packArguments(std::span<const hrx_value> args, LaunchScratch &scratch) const;
   uint64_t bindBuffer(size_t position, const hrx_value &value, Dispatch &dispatch) const;
   void bindWorkload(const Launch &launch, LaunchScratch &scratch) const;
-  bool sizeGrid(std::span<const int64_t> workload, Packet &packet) const;
+  bool sizeGrid(const std::array<int64_t, 3> &counts, Packet &packet) const;
   int64_t evaluate(const Formula &formula, std::span<const int64_t> values) const;
 
   std::shared_ptr<const Module> module;

@@ -157,6 +157,17 @@ static void receive(Emitter &b, Block &block, ArrayRef<Operand> parameters, bool
   }
 }
 
+/// 0 for any type but a dense view of fixed shape.
+static int64_t fixedViewBytes(const Operand &parameter) {
+  const LoomType &type = parameter.type;
+  if (type.kind != LoomType::View || type.layoutName || !type.strides.empty())
+    return 0;
+  uint64_t bytes = type.element->bytes();
+  for (uint64_t extent : type.shape())
+    bytes = llvm::SaturatingMultiply(bytes, extent);
+  return int64_t(std::min<uint64_t>(bytes, INT64_MAX));
+}
+
 /// parameters [where] region
 void RecordParser::kernelRegion(loom::KernelOp kernel, bool isDevice) {
   Parser::Scope scope(p);
@@ -180,6 +191,8 @@ void RecordParser::kernelRegion(loom::KernelOp kernel, bool isDevice) {
   if (isDevice) {
     kernel.setArgNamesAttr(p.b.getStrArrayAttr(names));
     kernel.setArgTypesAttr(p.b.getStrArrayAttr(types));
+    if (llvm::any_of(parameters, fixedViewBytes))
+      kernel.setViewBytes(llvm::map_to_vector(parameters, fixedViewBytes));
     body(block, "kernel.return", {});
   } else {
     kernel.setWorkloadNamesAttr(p.b.getStrArrayAttr(names));

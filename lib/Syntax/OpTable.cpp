@@ -10,8 +10,8 @@ const OpTable &opTable() {
     OpTable ops(512);
     for (auto *add :
          {addAccessOps, addAtomicOps, addBufferOps, addByteOps, addCallOps, addCollectiveOps,
-          addControlFlowOps, addConversionOps, addElementwiseOps, addEncodingOps, addFragmentOps,
-          addPackingOps, addPredicateOps, addReductionOps, addVectorOps})
+          addCommandOps, addControlFlowOps, addConversionOps, addElementwiseOps, addEncodingOps,
+          addFragmentOps, addPackingOps, addPredicateOps, addReductionOps, addVectorOps})
       add(ops);
     return ops;
   }();
@@ -19,9 +19,10 @@ const OpTable &opTable() {
 }
 
 ArrayRef<StringRef> terminatorNames() {
-  static constexpr StringRef names[] = {"func.return",   "kernel.launch.config",
-                                        "kernel.return", "scf.condition",
-                                        "scf.yield",     "template.return"};
+  static constexpr StringRef names[] = {
+      "command.return",       "command.yield",       "func.return",
+      "kernel.launch.config", "kernel.launch.yield", "kernel.return",
+      "scf.condition",        "scf.yield",           "template.return"};
   return names;
 }
 
@@ -76,8 +77,8 @@ static constexpr StringRef notBuiltPrefixes[] = {"buffer.alloca.init",
                                                  "check.",
                                                  "command.",
                                                  "func.location",
-                                                 "kernel.dispatch",
-                                                 "kernel.launch",
+                                                 "kernel.dispatch.",
+                                                 "kernel.launch.",
                                                  "view.alloca",
                                                  "view.bitcast"};
 

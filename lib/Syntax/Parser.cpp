@@ -198,7 +198,7 @@ std::optional<SmallVector<Value>> Parser::region(Block &block, StringRef termina
       op = &next();
       values = terminatorOperands(yields);
     } else if (yields.empty() &&
-               (terminator == "scf.yield" || isa<scf::IfOp>(block.getParentOp()))) {
+               (terminator.ends_with(".yield") || isa<scf::IfOp>(block.getParentOp()))) {
       values.emplace();
     } else if (errorCount == errorsBefore && at("}")) {
       fail(end, Diag::MissingTerminator, terminator);

@@ -7,6 +7,8 @@
 #include "hrx/Dialect/Emitter.h"
 #include "hrx/Syntax/TokenReader.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace hrx {
 
 enum class Lack : uint8_t { NotBuilt, OutOfScope, OtherChip };
@@ -86,6 +88,7 @@ const OpTable &opTable();
 void addByteOps(OpTable &table);
 void addCallOps(OpTable &table);
 void addCollectiveOps(OpTable &table);
+void addCommandOps(OpTable &table);
 void addControlFlowOps(OpTable &table);
 void addConversionOps(OpTable &table);
 void addElementwiseOps(OpTable &table);
@@ -111,12 +114,16 @@ struct OpCounter : OpBuilder::Listener {
 
 class Parser : public TokenReader {
 public:
-  Parser(const Source &source, MLIRContext *context, const ConstantEvaluator &constants,
+  Parser(const Source &source, unsigned file, MLIRContext *context,
+         const ConstantEvaluator &constants, const llvm::StringSet<> &launchable,
          OpCounter &counter)
-      : TokenReader(source, context), constants(constants),
+      : TokenReader(source, context), file(file), constants(constants), launchable(launchable),
         b(UnknownLoc::get(context), context, &counter), counter(counter) {}
 
+  const unsigned file;
   const ConstantEvaluator &constants;
+  /// The kernels and programs that any file defines or declares.
+  const llvm::StringSet<> &launchable;
   /// Builds at the current op's location.
   Emitter b;
   /// The name of the op being parsed.

@@ -13,6 +13,10 @@ static bool isDeclaration(const Token &start) {
          start.text.starts_with("global.") || start.text == "template.decl";
 }
 
+static bool definesCommand(const Token &start) {
+  return start.text == "command.def" || start.text == "command.program.def";
+}
+
 LogicalResult RecordParser::run(bool declarations) {
   p.rewind(first);
   while (!p.at(Token::End) && p.errorCount <= limits::reportedErrors) {
@@ -22,6 +26,8 @@ LogicalResult RecordParser::run(bool declarations) {
         record();
       else
         p.skipStatement();
+      if (declarations)
+        noteLaunchable(start);
     } catch (const SyntaxError &) {
       p.rewind(start);
       p.skipStatement();
@@ -56,6 +62,8 @@ void RecordParser::record() {
       global();
     } else if (name.text == "kernel.def") {
       kernel();
+    } else if (definesCommand(name) && program.readsCommands) {
+      command();
     } else if (name.text == "template.decl") {
       family();
     } else if (name.text.starts_with("func.") || name.text == "template.def") {
@@ -74,6 +82,30 @@ void RecordParser::record() {
 void RecordParser::skip(const Token &start) {
   p.rewind(start);
   p.skipStatement();
+}
+
+/// The name of the record that has just been passed, if it has one.
+const Token *RecordParser::symbolSince(const Token &start) const {
+  const Token *symbol = std::find_if(&start, &p.peek(), [&](const Token &token) {
+    return token.kind == Token::Symbol && &token != &start && (&token)[-1].text != "(" &&
+           (&token)[-1].text != "<";
+  });
+  return symbol == &p.peek() ? nullptr : symbol;
+}
+
+void RecordParser::noteLaunchable(const Token &start) {
+  if (!start.text.starts_with("kernel.") && !start.text.starts_with("command."))
+    return;
+  const Token *symbol = symbolSince(start);
+  if (!symbol)
+    return;
+  program.launchable.insert(symbol->name());
+  if (definesCommand(start))
+    program.commands.insert(symbol->name());
+  if (start.text == "kernel.def")
+    for (const Token *name = &start; name <= symbol; ++name)
+      if (name == symbol || name->kind == Token::String)
+        program.kernels.insert(name == symbol ? name->name() : name->text.trim('"'));
 }
 
 void RecordParser::defineSymbol(const Token &symbol) {
@@ -168,16 +200,19 @@ void RecordParser::seeGlobalsOf(const RecordParser &other) {
 }
 
 ArrayRef<StringRef> recordNames() {
-  static constexpr StringRef names[] = {"amdgpu.target",     "config.decl",   "config.def",
-                                        "func.decl",         "func.def",      "func.template",
-                                        "global.constant",   "global.rodata", "global.rodata.decl",
-                                        "global.rodata.def", "kernel.decl",   "kernel.def",
-                                        "kernel.entry.decl", "module.import", "target.decl",
-                                        "target.generic",    "template.decl", "template.def"};
+  static constexpr StringRef names[] = {
+      "amdgpu.target",        "command.decl",        "command.def",
+      "command.program.decl", "command.program.def", "config.decl",
+      "config.def",           "func.decl",           "func.def",
+      "func.template",        "global.constant",     "global.rodata",
+      "global.rodata.decl",   "global.rodata.def",   "kernel.decl",
+      "kernel.def",           "kernel.entry.decl",   "module.import",
+      "target.decl",          "target.generic",      "template.decl",
+      "template.def"};
   return names;
 }
 
-LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module) {
+LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module, ArrayRef<std::string> roots) {
   auto program = std::make_shared<Program>();
   program->sources.assign(sources.begin(), sources.end());
   bool isValid = true;
@@ -187,6 +222,11 @@ LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module) {
       return failure();
     isValid &= succeeded(program->files.back()->run(/*declarations=*/true));
   }
+  program->readsCommands =
+      roots.empty() || llvm::any_of(roots, [&](StringRef root) {
+        root.consume_front("@");
+        return program->commands.contains(root) || !program->kernels.contains(root);
+      });
   program->constants.readConfiguration(module);
   for (const auto &file : program->files) {
     for (const auto &other : program->files)

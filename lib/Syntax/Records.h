@@ -15,6 +15,12 @@ struct Program {
   std::vector<std::unique_ptr<RecordParser>> files;
   ConstantEvaluator constants;
   OpCounter counter;
+  llvm::StringSet<> launchable;
+  /// What roots can name: kernels by symbol or exported name, and `command.def`s.
+  llvm::StringSet<> kernels;
+  llvm::StringSet<> commands;
+  /// Roots that name only kernels leave the programs unread.
+  bool readsCommands = false;
   /// Where each record that a `loom.need_size` numbers starts.
   std::vector<std::pair<RecordParser *, const Token *>> sizedRecords;
 };
@@ -22,7 +28,8 @@ struct Program {
 class RecordParser {
 public:
   RecordParser(Program &program, unsigned file, ModuleOp module)
-      : p(program.sources[file], module.getContext(), program.constants, program.counter),
+      : p(program.sources[file], file, module.getContext(), program.constants, program.launchable,
+          program.counter),
         program(program), first(p.peek()), file(file), module(module) {}
 
   LogicalResult checkTokens() const { return p.checkTokens(); }
@@ -51,6 +58,8 @@ private:
   // Records.cpp
   void record();
   void skip(const Token &start);
+  const Token *symbolSince(const Token &start) const;
+  void noteLaunchable(const Token &start);
   void defineSymbol(const Token &symbol);
   template <typename Op> Op declare(bool isDefinition = true) {
     const Token &symbol = p.expect(Token::Symbol);
@@ -72,6 +81,9 @@ private:
   void function();
   void kernelRegion(loom::KernelOp kernel, bool isDevice);
   void kernel();
+
+  // Commands.cpp
+  void command();
 
   // StandIns.cpp
   void defer(const Token &start, const Unsupported &unsupported);

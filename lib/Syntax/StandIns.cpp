@@ -27,14 +27,12 @@ static void prune(Block &block, Operation *lastRequirement,
 /// Leaves a marker in place of the record's body, and moves on to the next record.
 void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
   skip(start);
-  const Token *symbol = std::find_if(&start, &p.peek(), [](const Token &token) {
-    return token.kind == Token::Symbol && (&token)[-1].text != "(" && (&token)[-1].text != "<";
-  });
+  const Token *symbol = symbolSince(start);
   bool isDeclaration = start.text.ends_with(".decl") || start.text.starts_with("check.") ||
-                       start.text.starts_with("command.");
+                       (start.text.starts_with("command.") && !current);
   p.b.setLoc(p.locate(start));
   p.b.setInsertionPointToEnd(module.getBody());
-  if (isDeclaration || symbol == &p.peek()) {
+  if (isDeclaration || !symbol) {
     if (current)
       current->erase();
     return;

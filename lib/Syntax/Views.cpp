@@ -90,6 +90,7 @@ static int64_t alignmentEntry(Parser &p, const Dictionary &options, StringRef ke
 
 /// December: `<` space `>` alignment value `:` `buffer`.  June: value dictionary `:` `buffer`.
 static Operands parseAlloca(Parser &p) {
+  StringRef label = p.op[-1].text == "=" ? p.op[-2].name() : "";
   const Token *space = nullptr;
   int64_t alignment = 0;
   if (p.accept("<")) {
@@ -103,13 +104,12 @@ static Operands parseAlloca(Parser &p) {
     space = &options.token("memory_space");
     alignment = alignmentEntry(p, options, "base_alignment");
   }
-  bool isPrivate = p.choose(*space, "space to allocate in", {"workgroup", "private"}) == 1;
+  auto chosen = p.keyword<loom::MemorySpace>(*space, "space to allocate in");
   p.expect(":");
   p.expect("buffer");
-  return {{p.b.make<loom::AllocaOp>(isPrivate ? loom::MemorySpace::Private
-                                              : loom::MemorySpace::Workgroup,
-                                    bytes.value, alignment),
-           LoomType::buffer()}};
+  if (chosen == loom::MemorySpace::Global)
+    return {{p.b.make<loom::TemporaryOp>(label, bytes.value, alignment), LoomType::buffer()}};
+  return {{p.b.make<loom::AllocaOp>(chosen, bytes.value, alignment), LoomType::buffer()}};
 }
 
 /// value,+ [dictionary] `:` `buffer`,+

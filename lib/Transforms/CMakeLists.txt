@@ -1,6 +1,6 @@
 hrx_add_mlir_library(hrxTransforms
   SOURCES
     BindConfig.cpp CarriedLayouts.cpp FormAddresses.cpp Link.cpp LowerViews.cpp NarrowIntegers.cpp
-    SelectKernels.cpp ShapeLoops.cpp SimplifyArithmetic.cpp Specialize.cpp Templates.cpp
-    WidenReductions.cpp
+    SelectKernels.cpp SelectPrograms.cpp ShapeLoops.cpp SimplifyArithmetic.cpp Specialize.cpp
+    Templates.cpp WidenReductions.cpp
   LINK hrxAnalysis)

@@ -43,9 +43,12 @@ struct LinkPass : impl::LinkBase<LinkPass> {
         return;
       StringRef name = *record.getTarget();
       SmallVector<loom::TargetOp> found = targets.find(name, record.getFile());
+      auto function = dyn_cast<loom::FuncOp>(record.getOperation());
+      // A `command.def` goes wherever its kernels do, and takes only a wave size from its target.
+      bool isPinned = !function || !function.getIsProgram();
       // A library declares a target for each chip it serves, and a program binds those it wants.
-      if (found.empty() && declared.contains(name) && isa<loom::FuncOp>(record.getOperation()))
-        return record.setChip("");
+      if (found.empty() && declared.contains(name) && function)
+        return record.setChip(isPinned ? std::optional<StringRef>("") : std::nullopt);
       auto agrees = [&](loom::TargetOp other) {
         return other.getChip() == found[0].getChip() &&
                other.getSubgroupSize() == found[0].getSubgroupSize();
@@ -56,7 +59,8 @@ struct LinkPass : impl::LinkBase<LinkPass> {
                       : report(record.getLoc(), Diag::AmbiguousSymbol, name);
         return signalPassFailure();
       }
-      record.setChip(found[0].getChip());
+      if (isPinned)
+        record.setChip(found[0].getChip());
       if (!record.getSubgroupSize())
         record.setSubgroupSize(found[0].getSubgroupSize());
       record.removeTargetAttr();

@@ -1,4 +1,6 @@
 // Which kernels are compiled for one chip.
+#include "Specialize.h"
+
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -20,9 +22,8 @@ namespace {
 struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
   using Base::Base;
 
-  /// The more exactly a record names this chip, the higher; 0 if it names another.
   unsigned suitability(std::optional<StringRef> named) const {
-    return !named ? 1 : *named == chip ? 3 : *named == family ? 2 : 0;
+    return hrx::suitability(named, chip, family);
   }
 
   FailureOr<SmallVector<loom::KernelOp>> requestedKernels() {
@@ -30,9 +31,19 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
     SmallVector<StringRef> names;
     for (loom::KernelOp kernel : kernels)
       names.append({kernel.getSymbol(), kernel.getExportedName()});
+    for (auto function : getOperation().getOps<loom::FuncOp>())
+      if (function.getIsProgram())
+        names.push_back(function.getSymbol());
     bool allExist = true;
+    SmallVector<StringRef> programs;
+    DenseSet<StringRef> launched;
+    for (auto program : getOperation().getOps<loom::ProgramOp>()) {
+      programs.push_back(program.getSymbol());
+      program.walk([&](loom::LaunchOp launch) { launched.insert(launch.getKernel()); });
+    }
     for (const std::string &root : roots)
-      if (llvm::none_of(kernels,
+      if (!llvm::is_contained(programs, StringRef(root).ltrim('@')) &&
+          llvm::none_of(kernels,
                         [&](loom::KernelOp kernel) { return isRequested(kernel, root); })) {
         StringRef name = StringRef(root).ltrim('@');
         report(UnknownLoc::get(&getContext()), Diag::UndefinedSymbol, "kernel", name,
@@ -41,8 +52,10 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
       }
     if (!allExist)
       return failure();
-    llvm::erase_if(kernels, [&](loom::KernelOp kernel) { return !isRequested(kernel, roots); });
-    if (kernels.empty())
+    llvm::erase_if(kernels, [&](loom::KernelOp kernel) {
+      return !isRequested(kernel, roots) && !launched.contains(kernel.getExportedName());
+    });
+    if (kernels.empty() && programs.empty())
       return report(getOperation().getLoc(), Diag::NoKernels);
     return kernels;
   }

@@ -1,7 +1,7 @@
 // A partial evaluator. It copies each kernel in program order, folding as it goes, so a call or
 // a loop is expanded with all that is known at that point, and a dead branch is never looked at.
+#include "Specialize.h"
 #include "CarriedLayouts.h"
-#include "Templates.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Emitter.h"
@@ -56,6 +56,11 @@ public:
       return failure();
     isHostCode = false;
     return failure(failed(specialize(kernel.getDevice())) || lacksValues);
+  }
+
+  LogicalResult runOnProgram(loom::ProgramOp program) {
+    isHostCode = isProgram = true;
+    return failure(failed(specialize(program.getBody())) || lacksValues);
   }
 
 private:
@@ -193,6 +198,12 @@ private:
           return strideOf(mapped(stride.getLayout()), stride);
         })
         .Case([&](loom::AllocaOp alloca) { return copyAlloca(alloca); })
+        .Case<loom::LaunchOp, loom::BeginGroupOp, loom::TemporaryOp, loom::ParameterOp>(
+            [&](Operation *) -> FailureOr<Values> {
+              if (!isProgram)
+                return fail(Diag::OnlyInProgram);
+              return copyPlain(op);
+            })
         .Case([&](loom::ConfigGetOp get) {
           if (tally.missingConfig.insert(get.getKey()).second)
             report(get.getLoc(), Diag::MissingConfig, get.getKey());
@@ -246,15 +257,16 @@ private:
     return simplify(copied);
   }
 
-  /// Floats fold only where that is exact arithmetic on constants; the rest is left to LLVM.
-  static bool isFoldable(Operation *op) {
+  /// Floats fold only where that is exact arithmetic on constants; the rest is left to LLVM,
+  /// which never sees a program.
+  bool isFoldable(Operation *op) const {
     auto isScalar = [](Type type) { return !isa<VectorType, IndexType>(type); };
     if (!llvm::all_of(op->getResultTypes(), isScalar) ||
         !llvm::all_of(op->getOperandTypes(), isScalar))
       return false;
     if (isa<arith::SelectOp>(op) || llvm::none_of(op->getOperandTypes(), llvm::IsaPred<FloatType>))
       return true;
-    return !isa<math::MathDialect>(op->getDialect()) &&
+    return (isProgram || !isa<math::MathDialect>(op->getDialect())) &&
            llvm::all_of(op->getOperands(), [](Value value) {
              return isa_and_present<arith::ConstantOp>(value.getDefiningOp());
            });
@@ -390,6 +402,8 @@ private:
       return fail(Diag::NotConstant, "the factor to unroll by");
     if (isCounted && (trips.max <= std::max<int64_t>(*factor, 1) || isHostCode))
       return unroll(loop, trips.max, step.min);
+    if (isProgram)
+      return fail(Diag::NotConstant, "the trip count of a loop in a program");
     if (factor == INT64_MAX && !lacksValues)
       report(b.getLoc(), Diag::UnknownTripCount);
 
@@ -411,9 +425,12 @@ private:
     loom::FuncOp callee = callees.resolve(call, arguments, b.getLoc(), kernel, facts);
     if (!callee)
       return passOver(call);
+    if (callee.getIsProgram() && !isProgram)
+      return fail(Diag::OnlyInProgram);
     // A template may apply itself to other facts, until the depth runs out.
     if (!callee.getFamily() && llvm::is_contained(callStack, callee))
-      return fail(Diag::Recursion, callee.getSymbol());
+      return fail(callee.getIsProgram() ? Diag::RecursiveProgram : Diag::Recursion,
+                  callee.getSymbol());
 
     IRMapping values;
     llvm::SaveAndRestore inCallee(mapping, &values);
@@ -450,6 +467,7 @@ private:
   int64_t visited = 0;
   int64_t passedOver = 0;
   bool isHostCode = false;
+  bool isProgram = false;
   /// An error has been given for a config value, a global or a callee.
   bool lacksValues = false;
 };
@@ -467,5 +485,18 @@ struct SpecializePass : impl::SpecializeBase<SpecializePass> {
   }
 };
 } // namespace
+
+LogicalResult specializeProgram(loom::ProgramOp program, StringRef chip, unsigned subgroupSize,
+                                const Callees &callees, int64_t &ops) {
+  // Templates and facts learn of the target from a kernel.
+  OpBuilder detached(program.getContext());
+  OwningOpRef<loom::KernelOp> target = loom::KernelOp::create(detached, program.getLoc(), "", 0);
+  target->setChip(chip);
+  target->setSubgroupSize(subgroupSize);
+  Tally tally{.ops = ops};
+  LogicalResult result = Specializer(*target, callees, tally).runOnProgram(program);
+  ops = tally.ops;
+  return result;
+}
 
 } // namespace hrx

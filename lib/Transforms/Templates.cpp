@@ -90,7 +90,8 @@ loom::FuncOp Callees::resolve(loom::CallOp call, ValueRange arguments, Location 
                               loom::KernelOp kernel, const Facts &facts) const {
   loom::FuncOp callee = bySymbol.lookup(call.getCallee());
   if (!callee) {
-    report(location, Diag::UndefinedSymbol, "function", call.getCallee(),
+    report(location, Diag::UndefinedSymbol,
+           call.getSignature().starts_with("[") ? "program" : "function", call.getCallee(),
            suggestion(call.getCallee(), llvm::to_vector(bySymbol.keys()), "@"));
     return {};
   }

@@ -206,6 +206,8 @@ hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t pool,
     return answer(value, HSA_AMD_SEGMENT_GLOBAL);
   if (attribute == HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS)
     return answer(value, static_cast<uint32_t>(pool.handle));
+  if (attribute == HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALIGNMENT)
+    return answer(value, size_t{4096});
   return answer(value, true);
 }
 

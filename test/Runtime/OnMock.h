@@ -21,7 +21,7 @@ inline auto failsWith(hrx_error_code code, const std::string &message) {
 
 class OnMock : public testing::Test {
 protected:
-  OnMock() { open(); }
+  explicit OnMock(hrx_device_options options = {}) { open(options); }
 
   ~OnMock() override {
     mock::state().stalled = false;

@@ -1,4 +1,4 @@
-// Runs one kernel of a compiled file on a GPU or on the simulator.
+// Runs one kernel or program of a compiled file on a GPU or on the simulator.
 #include "hrx/Host/Run.h"
 
 #include <CLI/CLI.hpp>
@@ -41,9 +41,12 @@ static void addOptions(CLI::App &app, RunRequest &request) {
   };
   app.add_option("file", request.file, "A code object or bundle from hrxc")->type_name("FILE");
   addBindings(app, "arguments", request.arguments,
-              "A number; for a buffer x.npy, a raw file, or zeros:16x4xf32");
+              "A number; for a buffer x.npy, a raw file, zeros:16x4xf32 or same:NAME");
   app.add_option("--kernel", request.kernel, "Needed if the file has several")->type_name("NAME");
-  addBindings(app, "--variant", request.variant, "Part of the key of the kernel's variant")
+  app.add_option("--program", request.program, "Needed unless the file has just one public program")
+      ->type_name("NAME")
+      ->excludes("--kernel");
+  addBindings(app, "--variant", request.variant, "Part of the key of a variant")
       ->allow_extra_args(false);
   addBindings(app, "--workload", request.workload,
               "An input of the grid formulas; default: the argument of that name")
@@ -72,12 +75,17 @@ static int fail(int status, const std::string &message) {
 }
 
 int main(int argc, char **argv) try {
-  CLI::App app("Runs a kernel that hrxc compiled, on a GPU or on the simulator.", "hrx-run");
+  CLI::App app("Runs a kernel or a program that hrxc compiled, on a GPU or on the simulator.",
+               "hrx-run");
   RunRequest request;
   addOptions(app, request);
   bool info = false;
+  bool dot = false;
   bool list = false;
-  app.add_flag("--info", info, "Describe the file's kernels");
+  app.add_flag("--info", info, "Describe the file's kernels and programs");
+  app.add_flag("--dot", dot, "With --info: print a program's dependency graph for Graphviz")
+      ->needs("--info")
+      ->excludes("--kernel");
   app.add_flag("--list-devices", list, "List what can run kernels");
   try {
     app.parse(argc, argv);
@@ -93,8 +101,9 @@ int main(int argc, char **argv) try {
   }
   if (request.file.empty())
     return fail(exitBadCommandLine, "no file to run; see --help");
-  hrx::Status status =
-      info ? describeFile(request.file, std::cout) : runKernel(request, std::cout, std::cerr);
+  hrx::Status status = dot    ? drawProgram(request, std::cout)
+                       : info ? describeFile(request.file, std::cout)
+                              : runFile(request, std::cout, std::cerr);
   return status ? 0 : fail(exitFailed, status.failure().message);
 } catch (const std::bad_alloc &) {
   return fail(exitFailed, "out of memory");

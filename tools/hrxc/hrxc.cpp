@@ -30,7 +30,7 @@ static void addOptions(CLI::App &app, Command &command) {
   app.add_option("--variants", command.files.variants,
                  "Compile each kernel once for each set of bindings")
       ->type_name("F.json");
-  addRepeated(app, "--root", "NAME", "Compile only the kernels named",
+  addRepeated(app, "--root", "NAME", "Compile only the kernels and programs named",
               [&job](const std::string &name) { job.roots.push_back(name); });
   app.add_option("--manifest", command.manifestPath, "Default: OUT.manifest.json")
       ->type_name("PATH");

@@ -22,4 +22,22 @@ struct HostFormulas {
 /// The kernel must be specialised. Reports an op that no formula can express.
 FailureOr<HostFormulas> deriveHostFormulas(loom::KernelOp kernel);
 
+/// Formulas over a program's arguments. That of a float gives its encoding.
+struct ProgramFormulas {
+  /// What to call a computation that no formula can express.
+  static constexpr StringLiteral lackingFeature = "computing this from a program's arguments";
+
+  /// Empty if no formula can express the value; `blame` then finds the op at fault.
+  std::string of(Value value) const;
+  Location blame(Value value) const;
+
+  Preconditions arguments;
+  DenseMap<Value, std::string> values;
+  /// When each launch in a branch runs.
+  DenseMap<Operation *, std::string> guards;
+};
+
+/// The program must be specialised.
+FailureOr<ProgramFormulas> deriveProgramFormulas(loom::ProgramOp program);
+
 } // namespace hrx

@@ -1,7 +1,8 @@
-// The launch manifest: all that a host needs to know to run the kernels of a code object.
+// The launch manifest: all that a host needs to know to run the kernels and programs of a code
+// object.
 #pragma once
 
-#include "hrx/Artifact/Formula.h"
+#include "hrx/Artifact/Program.h"
 #include "hrx/Artifact/Result.h"
 
 #include <array>
@@ -16,18 +17,6 @@ namespace hrx {
 
 inline constexpr int manifestSchemaVersion = 1;
 inline constexpr std::string_view manifestSectionName = ".hrx.manifest";
-
-/// What a kernel may do to a buffer. `Atomic` includes reading and writing.
-enum class Access : uint8_t { None, Read, Write, ReadWrite, Atomic };
-
-std::string_view accessName(Access access);
-
-/// The values that an integer argument may take, beyond the limits of its type.
-struct ValueLimits {
-  std::optional<int64_t> min;
-  std::optional<int64_t> max;
-  int64_t multipleOf = 1;
-};
 
 struct KernelArgument {
   std::string name;
@@ -84,9 +73,14 @@ struct Manifest {
   std::string compilerVersion;
   std::string llvmVersion;
   std::vector<KernelEntry> kernels;
+  std::vector<ProgramEntry> programs;
   /// Of the file that holds the code, in hexadecimal. Empty inside the code object.
   std::string codeSha256;
 };
+
+/// The kernels that a program can launch, by name.
+std::map<std::string_view, const KernelEntry *> kernelsFor(const Manifest &manifest,
+                                                           const ProgramEntry &program);
 
 std::string writeManifest(const Manifest &manifest);
 

@@ -1,4 +1,4 @@
-// Picks the code object for a device, and the entry for a kernel's name and variant key.
+// Picks the code object for a device, and the entry for a name and variant key.
 #pragma once
 
 #include "hrx/Artifact/CodeObject.h"
@@ -19,5 +19,9 @@ Result<const CodeObject *> selectCodeObject(std::span<const CodeObject> objects,
 /// An empty name stands for the only name there is. The key need only tell the variants apart.
 Result<const KernelEntry *> selectKernel(const Manifest &manifest, std::string_view name,
                                          const VariantKey &key);
+
+/// An empty name stands for the only public program, or else the only one.
+Result<const ProgramEntry *> selectProgram(const Manifest &manifest, std::string_view name,
+                                           const VariantKey &key);
 
 } // namespace hrx

@@ -22,6 +22,9 @@ InFlightDiagnostic report(Location location, Diag diagnostic, const Args &...arg
   return reportText(location, diagnostic, llvm::formatv(diagnosticFormat(diagnostic), args...));
 }
 
+/// Empty for a message that is not from the catalogue.
+std::optional<Diag> catalogueName(Diagnostic &message);
+
 /// "; did you mean 'x'?" for the candidate nearest to `typed`, or nothing if none is near.
 std::string suggestion(StringRef typed, ArrayRef<StringRef> candidates, StringRef sigil = "");
 

@@ -23,6 +23,7 @@ inline constexpr int64_t kernelOps = 250'000;
 inline constexpr int64_t programOps = 600'000;
 /// An op on a vector counts once for so many lanes.
 inline constexpr int64_t lanesInAnOp = 4;
+inline constexpr int64_t programLaunches = 32'768;
 inline constexpr int64_t unrollFactor = 1024;
 inline constexpr int64_t vectorLanes = 4096;
 inline constexpr int64_t viewRank = 15;

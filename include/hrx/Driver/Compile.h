@@ -48,7 +48,7 @@ struct Job {
   Bindings defines;
   Bindings lets;
   Bindings config;
-  /// The kernels to compile; all if there are none.
+  /// The kernels and programs to compile; all if there are none.
   std::vector<std::string> roots;
   /// If there are none, those that the sources name.
   std::vector<std::string> targets;

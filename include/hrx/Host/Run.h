@@ -12,7 +12,9 @@ struct RunRequest {
   using Texts = std::map<std::string, std::string>;
 
   std::string file;
+  /// At most one of these two is set.
   std::string kernel;
+  std::string program;
   Texts variant;
   Texts arguments;
   Texts workload;
@@ -26,9 +28,13 @@ struct RunRequest {
   uint32_t repeat = 0;
 };
 
-Status runKernel(const RunRequest &request, std::ostream &out, std::ostream &notes);
+Status runFile(const RunRequest &request, std::ostream &out, std::ostream &notes);
 
-/// Every kernel of a code object or bundle, with its arguments, grid and resources.
+/// Every kernel and program of a code object or bundle.
 Status describeFile(const std::string &path, std::ostream &out);
+
+/// A program's launches and their dependencies, in Graphviz's language. The request's arguments,
+/// all optional, settle what depends on them.
+Status drawProgram(const RunRequest &request, std::ostream &out);
 
 } // namespace hrx::host

@@ -14,4 +14,11 @@ namespace hrx {
 /// Whether `roots` is empty, or holds the kernel's symbol or its exported name.
 bool isRequested(loom::KernelOp kernel, ArrayRef<std::string> roots);
 
+/// `roots`, and the symbols of all the kernels that the programs among them might launch.
+std::vector<std::string> withLaunchedKernels(ModuleOp module, ArrayRef<std::string> roots);
+
+/// Runs `step`, and erases the program if that fails. Unless a root names the program, only
+/// invalid source is an error: what merely keeps it from standing alone here is a warning.
+LogicalResult compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalResult()> step);
+
 } // namespace hrx

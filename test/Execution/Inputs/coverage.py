@@ -12,12 +12,14 @@ OP = re.compile(r"(?<![\w@#%.])[a-z]+(?:\.\w+)+")
 # A record starts in the first column. A template is reached through its family, in angle brackets.
 RECORD = re.compile(r"^(?=[a-z]+\.)", re.MULTILINE)
 NAME = re.compile(r"@[\w.]+|(?<=<)[\w.]+(?=>)")
-HAS_BODY = ("func.def", "func.template", "kernel.def", "template.def")
+PROGRAM = ("command.def", "command.program.def")
+HAS_BODY = ("func.def", "func.template", "kernel.def", "template.def") + PROGRAM
 
 
 def ops_run_by(text):
     records = RECORD.split(re.sub(r"//.*", "", text))[1:]
     pending = [x for x in records if x.startswith("check.case") and "check.expect" in x]
+    pending += [x for x in records if x.startswith(PROGRAM) and x.split()[1] == "public"]
     unreached = [x for x in records if x.startswith(HAS_BODY)]
     if pending:
         pending += [x for x in records if not x.startswith(HAS_BODY + ("check.",))]
@@ -35,6 +37,8 @@ def ops_run_by(text):
 
 
 def programs(tests, scratch):
+    # Programs/execution.test runs each public program of this file.
+    yield from (path.read_text() for path in tests.parent.glob("Programs/Inputs/programs.loom"))
     for test in sorted(tests.glob("*.loom")) + sorted(tests.glob("*.test")):
         text = test.read_text()
         commands = "".join(re.findall(r"RUN:.*", text))

@@ -37,4 +37,7 @@ np.testing.assert_array_equal(run("tabulate", "table"), np.sqrt(np.arange(8, dty
 a, b = small_integers("a", (32, 64), np.float16), small_integers("b", (48, 64), np.float16)
 np.testing.assert_array_equal(run("matmul", "c"), a @ b.T)
 
+x = small_integers("x", 5000, np.float32)
+np.testing.assert_allclose(run("standardize"), (x - x.mean()) / np.sqrt(x.var() + 1e-5), atol=1e-6)
+
 assert not remaining, f"untested examples: {list(remaining)}"

@@ -1,0 +1,105 @@
+#include "Bindings.h"
+#include "hrx/Artifact/Join.h"
+#include "hrx/Host/ScalarText.h"
+
+namespace hrx::host {
+
+bool Signature::has(const std::string &name) const {
+  return std::ranges::count(declared, name, &Declared::name) != 0;
+}
+
+Signature Signature::buffers() const {
+  Signature some = *this;
+  std::erase_if(some.declared, [](const Declared &argument) { return argument.type != "buffer"; });
+  return some;
+}
+
+std::string Signature::describe() const {
+  return declared.empty() ? "none" : joinText(declared, ", ", [](const Declared &argument) {
+    return argument.name + ": " + argument.type;
+  });
+}
+
+Status Signature::check(const std::string &name, const std::string &kind) const {
+  if (has(name))
+    return {};
+  return Failure{title + " has no " + kind + " '" + name + "'; it has " + describe()};
+}
+
+std::optional<std::string> aliasedName(std::string_view text) {
+  constexpr std::string_view same = "same:";
+  if (!text.starts_with(same))
+    return std::nullopt;
+  return std::string(text.substr(same.size()));
+}
+
+Result<Array> readArray(std::string_view text) {
+  constexpr std::string_view zeros = "zeros:";
+  return text.starts_with(zeros) ? parseShapeAndType(text.substr(zeros.size()))
+                                 : readArrayFile(std::string(text));
+}
+
+void writeArray(hrx_slice to, const Array &array) {
+  if (array.bytes.empty())
+    fill(to, uint8_t{0});
+  else
+    throwOnError(hrx_write(to, array.bytes.data()));
+}
+
+Status Bindings::checkNames(const Signature &signature, const RunRequest::Texts &given) const {
+  for (const auto &[name, text] : given)
+    HRX_TRY(signature.check(name, "argument"));
+  for (const auto &[name, path] : request.saves)
+    HRX_TRY(signature.buffers().check(name, "buffer"));
+  for (const std::string &name : request.prints)
+    HRX_TRY(signature.buffers().check(name, "buffer"));
+
+  Signature missing = signature;
+  std::erase_if(missing.declared,
+                [&](const auto &argument) { return given.contains(argument.name); });
+  if (!missing.declared.empty())
+    return Failure{signature.title + " needs a value for " + missing.describe()};
+  return {};
+}
+
+Result<hrx_value> Bindings::bindBuffer(const std::string &name, const Signature &signature,
+                                       const RunRequest::Texts &given) {
+  std::string owner = aliasedName(given.at(name)).value_or(name);
+  HRX_TRY(signature.buffers().check(owner, "buffer"));
+  if (aliasedName(given.at(owner)))
+    return Failure{"'" + owner + "' has no buffer of its own to share"};
+  std::shared_ptr<Bound> &bound = buffers[owner];
+  if (!bound) {
+    Result<Array> array = readArray(given.at(owner));
+    HRX_TRY(array);
+    bound = std::make_shared<Bound>(Bound{{.type = array->type, .shape = array->shape},
+                                          device.allocate(*byteSize(*array->type, array->shape))});
+    writeArray(bound->buffer, *array);
+  }
+  buffers[name] = bound;
+  return hrx_slice_value(bound->buffer);
+}
+
+Status Bindings::bind(const Signature &signature, const RunRequest::Texts &given,
+                      std::vector<Argument> &values) {
+  HRX_TRY(checkNames(signature, given));
+  for (const auto &[name, type] : signature.declared) {
+    Result<hrx_value> value =
+        type == "buffer" ? bindBuffer(name, signature, given) : parseScalar(type, given.at(name));
+    if (!value)
+      return Failure{"argument '" + name + "': " + value.failure().message};
+    values.emplace_back(*value);
+  }
+  return {};
+}
+
+const Array &Bindings::fetch(const std::string &name) {
+  auto &[array, buffer] = *buffers.at(name);
+  if (array.bytes.empty()) {
+    array.bytes.resize(buffer.size());
+    throwOnError(hrx_read(array.bytes.data(), buffer));
+  }
+  return array;
+}
+
+} // namespace hrx::host

@@ -1,0 +1,73 @@
+// The NAME=VALUE arguments of a command line, as values and buffers on a device.
+#pragma once
+
+#include "hrx/Artifact/Manifest.h"
+#include "hrx/Host/Array.h"
+#include "hrx/Host/Run.h"
+
+namespace hrx::host {
+
+/// The names and types of a list of arguments.
+struct Signature {
+  struct Declared {
+    std::string name;
+    std::string type;
+  };
+
+  Signature(std::string title, const auto &arguments) : title(std::move(title)) {
+    for (const auto &argument : arguments)
+      declared.push_back({argument.name, argument.type});
+  }
+
+  bool has(const std::string &name) const;
+  Signature buffers() const;
+  std::string describe() const;
+  /// Fails, saying that there is no such `kind` of thing, unless it has the name.
+  Status check(const std::string &name, const std::string &kind) const;
+
+  /// Such as `kernel 'saxpy'`.
+  std::string title;
+  std::vector<Declared> declared;
+};
+
+/// The NAME of `same:NAME`, by which a buffer argument shares another's buffer.
+std::optional<std::string> aliasedName(std::string_view text);
+
+/// From `zeros:SHAPExTYPE`, which leaves its bytes empty, or from a file.
+Result<Array> readArray(std::string_view text);
+/// The slice must have the array's size.
+void writeArray(hrx_slice to, const Array &array);
+
+class Bindings {
+public:
+  Bindings(const RunRequest &request, const Device &device) : request(request), device(device) {}
+
+  /// Gives the values in declaration order. Checks the names of the request's outputs too.
+  Status bind(const Signature &signature, const RunRequest::Texts &given,
+              std::vector<Argument> &values);
+
+  /// What a buffer argument holds when it is first asked for.
+  const Array &fetch(const std::string &name);
+
+private:
+  struct Bound {
+    /// Its bytes are filled in only when an output needs them.
+    Array array;
+    Buffer buffer;
+  };
+
+  Status checkNames(const Signature &signature, const RunRequest::Texts &given) const;
+  Result<hrx_value> bindBuffer(const std::string &name, const Signature &signature,
+                               const RunRequest::Texts &given);
+
+  const RunRequest &request;
+  const Device &device;
+  std::map<std::string, std::shared_ptr<Bound>> buffers;
+};
+
+/// As `Bindings::bind`, where `given` may also name parameters, as `NAME` or `BUFFER:NAME`. A
+/// buffer whose parameters are all given need not be.
+Status bindWithParameters(const ProgramEntry &program, RunRequest::Texts given, Bindings &bindings,
+                          std::vector<Argument> &values);
+
+} // namespace hrx::host

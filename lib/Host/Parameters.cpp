@@ -1,0 +1,72 @@
+// A program's named parameters on the command line.
+#include "Bindings.h"
+
+namespace hrx::host {
+
+using std::to_string;
+
+/// Takes the parameters out of `given`, and gives the text of each that was there.
+static std::vector<std::optional<std::string>> extractParameters(const ProgramEntry &program,
+                                                                 const Signature &signature,
+                                                                 RunRequest::Texts &given) {
+  std::vector<std::optional<std::string>> texts;
+  const RunRequest::Texts all = given;
+  for (const ProgramParameter &parameter : program.parameters) {
+    std::optional<std::string> &text = texts.emplace_back();
+    for (const std::string &name :
+         {parameter.name, program.bufferName(parameter.buffer) + ":" + parameter.name})
+      if (all.contains(name) && !signature.has(name)) {
+        text = all.at(name);
+        given.erase(name);
+      }
+  }
+  return texts;
+}
+
+static Status writeParameter(const ProgramParameter &parameter, const std::string &text,
+                             hrx_slice buffer) {
+  Result<Array> array = readArray(text);
+  HRX_TRY(array);
+  auto offset = uint64_t(parameter.offset), size = uint64_t(parameter.size);
+  if (uint64_t found = *byteSize(*array->type, array->shape); found != size)
+    return Failure{"it has " + to_string(size) + " bytes, but was given " + to_string(found)};
+  if (offset + size > buffer.size)
+    return Failure{"it ends at byte " + to_string(offset + size) + ", but its buffer has " +
+                   to_string(buffer.size)};
+  writeArray({buffer.buffer, offset, size}, *array);
+  return {};
+}
+
+Status bindWithParameters(const ProgramEntry &program, RunRequest::Texts given, Bindings &bindings,
+                          std::vector<Argument> &values) {
+  Signature signature("program '" + program.name + "'", program.args);
+  std::vector<std::optional<std::string>> texts = extractParameters(program, signature, given);
+  for (const auto &[name, text] : given)
+    HRX_TRY(signature.check(name, texts.empty() ? "argument" : "argument or parameter"));
+
+  std::map<std::string, int64_t> ends;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const ProgramParameter &parameter = program.parameters[i];
+    const std::string &buffer = program.bufferName(parameter.buffer);
+    if (given.contains(buffer))
+      continue;
+    if (!texts[i])
+      return Failure{signature.title + " needs a value for parameter '" + parameter.name +
+                     "', or for the whole of '" + buffer + "'"};
+    ends[buffer] = std::max(ends[buffer], parameter.offset + parameter.size);
+  }
+  for (const auto &[buffer, end] : ends)
+    given[buffer] = "zeros:" + to_string(end) + "xu8";
+  HRX_TRY(bindings.bind(signature, given, values));
+
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const ProgramParameter &parameter = program.parameters[i];
+    if (const std::optional<std::string> &text = texts[i])
+      if (Status status = writeParameter(parameter, *text, values[parameter.buffer].as.slice);
+          !status)
+        return Failure{"parameter '" + parameter.name + "': " + status.failure().message};
+  }
+  return {};
+}
+
+} // namespace hrx::host

@@ -1,0 +1,56 @@
+// How the C API checks what callers pass, and lets no exception out.
+#pragma once
+
+#include "Error.h"
+#include "hrx/Artifact/Selection.h"
+
+namespace hrx::runtime {
+
+/// Reporting this one must not allocate.
+inline hrx_error outOfMemory(HRX_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+
+hrx_error *guarded(auto action) noexcept try {
+  try {
+    action();
+    return nullptr;
+  } catch (const hrx_error &error) {
+    return new hrx_error(error);
+  } catch (const std::bad_alloc &) {
+    return &outOfMemory;
+  } catch (const std::exception &error) {
+    return new hrx_error(HRX_ERROR_RUNTIME, error.what());
+  }
+} catch (...) {
+  return &outOfMemory;
+}
+
+[[noreturn, gnu::noinline]] inline void refuseNull(const char *name) {
+  refuse(std::string(name) + " is null");
+}
+
+template <typename T> T &required(T *pointer, const char *name) {
+  if (!pointer)
+    refuseNull(name);
+  return *pointer;
+}
+
+/// Stores a new handle in `*result`, or null on failure.
+template <typename Handle> hrx_error *created(Handle **result, auto make) {
+  return guarded([&] {
+    required(result, "the pointer for the result") = nullptr;
+    *result = new Handle(make());
+  });
+}
+
+template <typename T> std::span<const T> listOf(const T *first, size_t count, const char *name) {
+  return {count ? &required(first, name) : nullptr, count};
+}
+
+inline VariantKey variantOf(const hrx_binding *key, size_t count) {
+  VariantKey variant;
+  for (const hrx_binding &binding : listOf(key, count, "key"))
+    variant[&required(binding.name, "a key's name")] = &required(binding.value, "a key's value");
+  return variant;
+}
+
+} // namespace hrx::runtime

@@ -1,0 +1,248 @@
+#include "Program.h"
+#include "Buffer.h"
+#include "Refusals.h"
+#include "Waves.h"
+
+namespace hrx::runtime {
+
+using std::to_string;
+
+Program::Program(std::shared_ptr<const Module> module, const ProgramEntry &entry)
+    : module(std::move(module)), entry(entry), title("program '" + entry.name + "'") {
+  for (const ProgramArgument &argument : entry.args) {
+    std::string label = labelOf(scalars.size());
+    const ArgumentType &type = typeOf(argument.type, label);
+    std::optional<ScalarParameter> &scalar = scalars.emplace_back();
+    if (type.kind != ArgumentType::Buffer)
+      scalar.emplace(label, type, sizeof(int64_t), argument.limits);
+  }
+  for (const ProgramParameter &parameter : entry.parameters)
+    parameters.push_back({parameter.name.c_str(), parameter.buffer, uint64_t(parameter.offset),
+                          uint64_t(parameter.size)});
+  auto available = kernelsFor(this->module->manifest, entry);
+  for (const ProgramLaunch &launch : entry.launches)
+    if (const KernelEntry &kernel = *available.at(launch.kernel); !kernels.contains(kernel.name))
+      kernels.emplace(kernel.name, Launched{kernel, Kernel(this->module, kernel)});
+}
+
+std::string Program::labelOf(size_t argument) const {
+  return "argument '" + entry.args[argument].name + "' of " + title;
+}
+
+/// One call of `prepare`. The public methods are its stages, in order.
+class Program::Recording {
+public:
+  Recording(const Program &program, std::span<const uint64_t> offsets)
+      : program(program), entry(program.entry), offsets(offsets),
+        buffers(entry.args.size() + entry.temporaries.size()) {}
+
+  void bind(std::span<const hrx_value> args) {
+    if (args.size() != entry.args.size())
+      refuseCount(program.title, " arguments", entry.args, args.size());
+    if (!offsets.empty() && offsets.size() != entry.parameters.size())
+      refuse(program.title + " has " + to_string(entry.parameters.size()) +
+             " parameters, but was given " + to_string(offsets.size()) + " offsets");
+    values.resize(args.size());
+    for (size_t i = 0; i < args.size(); ++i)
+      if (const std::optional<ScalarParameter> &scalar = program.scalars[i])
+        values[i] = scalar->convert(args[i]);
+      else
+        bindBuffer(i, args[i]);
+    for (const Formula &condition : entry.argConditions)
+      if (!evaluate(condition))
+        refuseCondition(program.title, condition, entry.args, values);
+  }
+
+  void schedule() {
+    Waves waves(entry);
+    for (size_t number = 0; number < entry.launches.size(); ++number)
+      inLaunch(number, [&] {
+        const ProgramLaunch &launch = entry.launches[number];
+        if (launch.condition && !evaluate(*launch.condition))
+          return;
+        Step &step = steps.emplace_back(Step{number, touchesOf(launch)});
+        step.wave = waves.place(number, step.touches);
+      });
+  }
+
+  void allocateTemporaries(Device &device) {
+    std::map<size_t, Lifetime> used;
+    for (const Step &step : steps)
+      for (const Waves::Touch &touch : step.touches)
+        if (touch.buffer >= entry.args.size()) {
+          Lifetime &life = used.try_emplace(touch.buffer, Lifetime{step.wave, 0, 0}).first->second;
+          life.firstWave = std::min(life.firstWave, step.wave);
+          life.lastWave = std::max(life.lastWave, step.wave);
+        }
+    uint64_t given = device.gpu->allocationAlignment();
+    std::vector<Lifetime> lifetimes;
+    for (auto [buffer, life] : used) {
+      uint64_t alignment = temporary(buffer).alignment;
+      life.bytes = buffers[buffer].size + alignment - std::min(alignment, given);
+      lifetimes.push_back(life);
+    }
+
+    Blocks blocks(lifetimes);
+    for (uint64_t size : blocks.sizes)
+      storage.push_back({nullptr, device.allocate(Pool::Device, size)});
+    auto block = blocks.blockOf.begin();
+    for (const auto &[buffer, life] : used) {
+      hrx_buffer &home = storage[*block++];
+      buffers[buffer].handle = &home;
+      buffers[buffer].start =
+          -reinterpret_cast<uintptr_t>(home.allocation->data) % temporary(buffer).alignment;
+    }
+  }
+
+  std::vector<std::vector<Dispatch>> dispatches() const {
+    std::vector<std::vector<Dispatch>> waves;
+    for (const Step &step : steps)
+      inLaunch(step.launch, [&] {
+        waves.resize(std::max(waves.size(), step.wave + 1));
+        if (std::optional<Dispatch> dispatch = dispatchOf(step))
+          waves[step.wave].push_back(std::move(*dispatch));
+      });
+    return waves;
+  }
+
+private:
+  /// An argument or a temporary.
+  struct Bound {
+    hrx_buffer *handle = nullptr;
+    uint64_t start = 0;
+    uint64_t size = 0;
+    size_t space = 0;
+  };
+
+  /// A launch that happens. It has a touch for each buffer that its kernel uses.
+  struct Step {
+    size_t launch;
+    std::vector<Waves::Touch> touches;
+    size_t wave = 0;
+  };
+
+  void inLaunch(size_t number, auto action) const {
+    try {
+      action();
+    } catch (const hrx_error &error) {
+      throw hrx_error(error.code,
+                      "launch " + to_string(number) + " of " + program.title + ": " + error.what());
+    }
+  }
+
+  int64_t evaluate(const Formula &formula) const {
+    return valueOrThrow(formula.evaluate(values), HRX_ERROR_INVALID_ARGUMENT);
+  }
+
+  const Temporary &temporary(size_t buffer) const {
+    return entry.temporaries[buffer - entry.args.size()];
+  }
+
+  void bindBuffer(size_t position, const hrx_value &value) {
+    if (value.kind != HRX_VALUE_SLICE)
+      refuse(program.labelOf(position) + " needs a buffer");
+    const hrx_slice &slice = value.as.slice;
+    if (slice.buffer || entry.args[position].access != Access::None)
+      regionOf(slice, *program.module->gpu, program.labelOf(position));
+    size_t space = spaceOf.try_emplace(slice.buffer, position).first->second;
+    buffers[position] = {slice.buffer, slice.offset, slice.size, space};
+  }
+
+  /// A temporary is sized only if a launch needs it: in a branch, its formula may not apply.
+  const Bound &sized(size_t buffer) {
+    if (buffer < entry.args.size())
+      return buffers[buffer];
+    int64_t size = evaluate(temporary(buffer).size);
+    if (size < 0)
+      refuse("temporary '" + temporary(buffer).name + "' would have " + to_string(size) + " bytes");
+    return buffers[buffer] = {.size = uint64_t(size), .space = buffer};
+  }
+
+  Use locate(const BufferRange &range, const std::string &kernel, bool writes) {
+    const Bound &bound = sized(range.buffer);
+    __int128 begin = evaluate(range.offset);
+    if (range.parameter && !offsets.empty())
+      begin += __int128{offsets[*range.parameter]} - entry.parameters[*range.parameter].offset;
+    int64_t size = range.size ? evaluate(*range.size) : 0;
+    if (begin < 0 || size < 0 || begin + size > bound.size)
+      refuse(
+          "kernel '" + kernel + "' is given " +
+          (range.parameter ? "parameter '" + entry.parameters[*range.parameter].name + "', " : "") +
+          (range.size ? to_string(size) + " bytes at" : "all from") + " offset " +
+          (begin < 0 ? to_string(int64_t(begin)) : to_string(uint64_t(begin))) + " of '" +
+          entry.bufferName(range.buffer) + "', which has " + to_string(bound.size) + " bytes");
+    uint64_t end = range.size ? uint64_t(begin + size) : bound.size;
+    return {bound.start + uint64_t(begin), bound.start + end, writes};
+  }
+
+  std::vector<Waves::Touch> touchesOf(const ProgramLaunch &launch) {
+    const KernelEntry &kernel = program.kernels.at(launch.kernel).entry;
+    std::vector<Waves::Touch> touches;
+    for (size_t i = 0; i < launch.args.size(); ++i)
+      if (Access access = kernel.args[i].access; access != Access::None) {
+        const auto &range = std::get<BufferRange>(launch.args[i]);
+        Use use = locate(range, kernel.name, access != Access::Read);
+        touches.push_back({range.buffer, buffers[range.buffer].space, use});
+      }
+    return touches;
+  }
+
+  hrx_value scalarOf(const Formula &formula, const std::string &typeName) const {
+    hrx_value value = hrx_integer_value(evaluate(formula));
+    if (const ArgumentType &type = *findArgumentType(typeName); !type.isInteger())
+      value = {HRX_VALUE_BITS, {.bits = value.as.integer & UINT64_MAX >> (64 - type.bits)}};
+    return value;
+  }
+
+  hrx_value sliceOf(const Waves::Touch &touch) const {
+    const Bound &bound = buffers[touch.buffer];
+    // A temporary had no place yet when the touch was made.
+    uint64_t moved = touch.buffer < entry.args.size() ? 0 : bound.start;
+    return hrx_slice_value(
+        {bound.handle, touch.use.begin + moved, touch.use.end - touch.use.begin});
+  }
+
+  /// Empty if the grid is.
+  std::optional<Dispatch> dispatchOf(const Step &step) const {
+    const ProgramLaunch &launch = entry.launches[step.launch];
+    const auto &[declared, kernel] = program.kernels.at(launch.kernel);
+    std::vector<hrx_value> args, workload;
+    auto touch = step.touches.begin();
+    for (const KernelArgument &argument : declared.args)
+      if (const auto *formula = std::get_if<Formula>(&launch.args[args.size()]))
+        args.push_back(scalarOf(*formula, argument.type));
+      else
+        args.push_back(argument.access == Access::None ? hrx_slice_value({}) : sliceOf(*touch++));
+    for (const Formula &formula : launch.workload)
+      workload.push_back(scalarOf(formula, declared.workload[workload.size()].type));
+    std::array<int64_t, 3> counts{};
+    std::ranges::transform(launch.workgroups, counts.begin(),
+                           [&](const Formula &count) { return evaluate(count); });
+
+    LaunchScratch scratch;
+    if (!kernel.prepare({args, workload, launch.workgroups.empty() ? nullptr : &counts}, scratch))
+      return std::nullopt;
+    return std::move(scratch.dispatch);
+  }
+
+  const Program &program;
+  const ProgramEntry &entry;
+  std::span<const uint64_t> offsets;
+  /// The arguments as formulas see them.
+  std::vector<int64_t> values;
+  std::vector<Bound> buffers;
+  std::map<const hrx_buffer *, size_t> spaceOf;
+  std::vector<Step> steps;
+  std::vector<hrx_buffer> storage;
+};
+
+std::vector<std::vector<Dispatch>> Program::prepare(Device &device, std::span<const hrx_value> args,
+                                                    std::span<const uint64_t> offsets) const {
+  Recording recording(*this, offsets);
+  recording.bind(args);
+  recording.schedule();
+  recording.allocateTemporaries(device);
+  return recording.dispatches();
+}
+
+} // namespace hrx::runtime

@@ -1,0 +1,38 @@
+// The errors that kernels and programs have in common.
+#pragma once
+
+#include "Error.h"
+#include "hrx/Artifact/Join.h"
+#include "hrx/Artifact/Manifest.h"
+
+namespace hrx::runtime {
+
+[[noreturn]] inline void refuseFile(const std::string &message) {
+  throw hrx_error(HRX_ERROR_INVALID_FILE, message);
+}
+
+inline const ArgumentType &typeOf(const std::string &name, const std::string &label) {
+  const ArgumentType *type = findArgumentType(name);
+  if (!type)
+    refuseFile(label + " has type " + name + ", which this release of libhrx does not know");
+  return *type;
+}
+
+[[noreturn]] void refuseCondition(const std::string &title, const Formula &condition,
+                                  const auto &arguments, std::span<const int64_t> values) {
+  std::vector<std::string> found;
+  for (size_t i = 0; i < values.size(); ++i)
+    if (condition.reads(i))
+      found.push_back(arguments[i].name + " is " + std::to_string(values[i]));
+  refuse(title + " requires " + condition.text() + (found.empty() ? "" : ", but ") +
+         joinText(found, " and "));
+}
+
+[[noreturn]] void refuseCount(const std::string &title, const char *kind, const auto &arguments,
+                              size_t given) {
+  refuse(title + " takes " + std::to_string(arguments.size()) + kind + " (" +
+         joinText(arguments, ", ", [](const auto &argument) { return argument.name; }) +
+         "), but was given " + std::to_string(given));
+}
+
+} // namespace hrx::runtime

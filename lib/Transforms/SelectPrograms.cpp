@@ -1,0 +1,189 @@
+// Which programs go into the manifest, and which kernels they launch.
+#include "Specialize.h"
+
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/ScalarType.h"
+#include "hrx/Transforms/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_SELECTPROGRAMS
+#include "hrx/Transforms.h.inc"
+
+static StringRef sourceName(loom::FuncOp function) { return function.getSymbol().split('#').first; }
+
+static bool isNamed(loom::FuncOp function, ArrayRef<std::string> roots) {
+  return function.getIsProgram() && llvm::any_of(roots, [&](StringRef root) {
+           return root.ltrim('@') == sourceName(function);
+         });
+}
+
+std::vector<std::string> withLaunchedKernels(ModuleOp module, ArrayRef<std::string> roots) {
+  llvm::StringMap<SmallVector<Operation *>> callees;
+  llvm::SetVector<Operation *> reached;
+  for (auto function : module.getOps<loom::FuncOp>()) {
+    callees[function.getSymbol()].push_back(function);
+    if (function.getFamily())
+      callees[*function.getFamily()].push_back(function);
+    if (isNamed(function, roots))
+      reached.insert(function);
+  }
+  llvm::SetVector<StringRef> names(roots.begin(), roots.end());
+  for (size_t next = 0; next < reached.size(); ++next)
+    reached[next]->walk([&](Operation *op) {
+      if (auto launch = dyn_cast<loom::LaunchOp>(op))
+        names.insert(launch.getKernel());
+      else if (isa<loom::CallOp, loom::ApplyOp>(op))
+        reached.insert_range(callees[op->getAttrOfType<StringAttr>("callee")]);
+    });
+  return {names.begin(), names.end()};
+}
+
+/// Valid source that gives one of these may compile with other files, arguments or options.
+static bool dependsOnCircumstances(Diagnostic &message) {
+  using enum Diag;
+  return llvm::is_contained({AmbiguousSymbol, ChipLacks, LimitExceeded, MissingConfig,
+                             NoImplementation, NotBuiltYet, NotConstant, OutOfScope,
+                             UndefinedSymbol, WrongTarget},
+                            catalogueName(message).value_or(BackEndFailure));
+}
+
+LogicalResult compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalResult()> step) {
+  std::optional<Diagnostic> obstacle;
+  bool isInvalid = false;
+  {
+    ScopedDiagnosticHandler intercept(program.getContext(), [&](Diagnostic &message) {
+      if (program.getRequested() || !dependsOnCircumstances(message)) {
+        isInvalid |= message.getSeverity() == DiagnosticSeverity::Error;
+        return failure();
+      }
+      if (!obstacle)
+        obstacle = std::move(message);
+      return success();
+    });
+    if (succeeded(step()))
+      return success();
+  }
+  if (obstacle && !isInvalid && !program.getNested())
+    report(obstacle->getLocation(), Diag::SkippedProgram, program.getSymbol(), obstacle->str());
+  program.erase();
+  return success(obstacle && !isInvalid);
+}
+
+namespace {
+struct SelectProgramsPass : impl::SelectProgramsBase<SelectProgramsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<loom::ProgramOp> programs;
+    SmallVector<unsigned> subgroupSizes;
+    llvm::StringSet<> launched = launchedPrograms();
+    for (loom::FuncOp function : choose(launched)) {
+      programs.push_back(copyAsProgram(function));
+      programs.back().setNested(launched.contains(function.getSymbol()));
+      subgroupSizes.push_back(function.getSubgroupSize().value_or(defaultSubgroupSize));
+    }
+    if (programs.empty())
+      return;
+
+    for (auto function : llvm::make_early_inc_range(module.getOps<loom::FuncOp>()))
+      if (suitability(function.getChip(), chip, family) == 0)
+        function.erase();
+    for (auto kernel : module.getOps<loom::KernelOp>()) {
+      kernels.add(kernel);
+      loom::KernelOp &best = exported[kernel.getExportedName()];
+      if (!best || suitability(kernel.getChip(), chip, family) != 0)
+        best = kernel;
+    }
+    Callees callees(module);
+    llvm::StringSet<> names;
+    int64_t ops = 0;
+    for (auto [program, subgroupSize] : llvm::zip(programs, subgroupSizes)) {
+      auto compile = [&]() -> LogicalResult {
+        if (!names.insert(program.getSymbol()).second)
+          return report(program.getLoc(), Diag::AmbiguousSymbol, program.getSymbol());
+        return success(
+            succeeded(checkArguments(program)) &&
+            succeeded(specializeProgram(program, chip, subgroupSize, callees, ops)) &&
+            !program.walk([&](loom::LaunchOp launch) { return WalkResult(link(launch)); })
+                 .wasInterrupted());
+      };
+      if (failed(compileOrLeaveOut(program, compile)))
+        signalPassFailure();
+    }
+  }
+
+  llvm::StringSet<> launchedPrograms() {
+    llvm::StringSet<> launched;
+    for (auto function : getOperation().getOps<loom::FuncOp>())
+      function.walk([&](loom::CallOp call) {
+        if (call.getCallee() != function.getSymbol())
+          launched.insert(call.getCallee());
+      });
+    return launched;
+  }
+
+  /// Without roots, all but the private programs that serve others.
+  SmallVector<loom::FuncOp> choose(llvm::StringSet<> &launched) {
+    auto programs = llvm::filter_to_vector(getOperation().getOps<loom::FuncOp>(),
+                                           std::mem_fn(&loom::FuncOp::getIsProgram));
+    auto servesOthers = [&](loom::FuncOp function) {
+      return !function.getExported() && launched.contains(function.getSymbol());
+    };
+    if (llvm::all_of(programs, servesOthers))
+      launched.clear();
+    llvm::erase_if(programs, [&](loom::FuncOp function) {
+      return roots.empty() ? servesOthers(function) : !isNamed(function, roots);
+    });
+    return programs;
+  }
+
+  /// The function stays, for the programs that launch it.
+  loom::ProgramOp copyAsProgram(loom::FuncOp function) {
+    OpBuilder builder(function);
+    auto program = loom::ProgramOp::create(builder, function.getLoc(), sourceName(function),
+                                           function.getFile());
+    program.setArgNamesAttr(function.getArgNames().value_or(builder.getArrayAttr({})));
+    program.setArgTypesAttr(function.getArgTypes().value_or(builder.getArrayAttr({})));
+    program.setExported(function.getExported());
+    program.setRequested(!roots.empty());
+    IRMapping values;
+    function.getBody().cloneInto(&program.getBody(), values);
+    return program;
+  }
+
+  static LogicalResult checkArguments(loom::ProgramOp program) {
+    for (auto [argument, type] : llvm::zip(program.getBody().getArguments(),
+                                           program.getArgTypes().getAsValueRange<StringAttr>()))
+      if (type != "buffer" && !loom::ScalarType::named(type))
+        return report(argument.getLoc(), Diag::NotConstant, "a program's argument of type " + type);
+    return success();
+  }
+
+  /// Kernels for different targets may share an exported name, and the launch means them all.
+  LogicalResult link(loom::LaunchOp launch) {
+    StringRef name = launch.getKernel();
+    SmallVector<loom::KernelOp> found = kernels.find(name, launch.getFile());
+    if (!llvm::all_equal(llvm::map_range(found, std::mem_fn(&loom::KernelOp::getExportedName))))
+      return report(launch.getLoc(), Diag::AmbiguousSymbol, name);
+    loom::KernelOp kernel = exported.lookup(found.empty() ? name : found[0].getExportedName());
+    if (!kernel)
+      return report(launch.getLoc(), Diag::UndefinedSymbol, "kernel", name, "");
+    if (suitability(kernel.getChip(), chip, family) == 0)
+      return report(launch.getLoc(), Diag::WrongTarget, kernel.getExportedName(), *kernel.getChip(),
+                    chip.getValue());
+    launch.setKernel(kernel.getExportedName());
+    return success();
+  }
+
+  Definitions<loom::KernelOp> kernels;
+  /// A kernel of each exported name, which suits the chip if any does.
+  llvm::StringMap<loom::KernelOp> exported;
+};
+} // namespace
+
+} // namespace hrx

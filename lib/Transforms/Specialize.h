@@ -1,0 +1,18 @@
+// What other passes use of specialisation.
+#pragma once
+
+#include "Templates.h"
+
+namespace hrx {
+
+/// The more exactly a record's target names this chip, the higher; 0 if it names another.
+inline unsigned suitability(std::optional<StringRef> named, StringRef chip, StringRef family) {
+  return !named ? 1 : *named == chip ? 3 : *named == family ? 2 : 0;
+}
+
+/// Unrolls and inlines all that a program's body holds, for the chip and wave size given.
+/// `ops` counts towards a limit that programs share.
+LogicalResult specializeProgram(loom::ProgramOp program, StringRef chip, unsigned subgroupSize,
+                                const Callees &callees, int64_t &ops);
+
+} // namespace hrx
