@@ -3,6 +3,7 @@
 #include "Executor/Program.h"
 
 #include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -32,12 +33,27 @@ std::optional<uint32_t> asNumber(msgpack::DocNode node) {
   return node.getUInt();
 }
 
+/// Whether the next value is whole and has only strings as keys. LLVM cannot compare some others.
+bool hasPlainKeys(msgpack::Reader &reader, bool isKey = false, int depth = 0) {
+  constexpr int maxDepth = 32;
+  msgpack::Object value;
+  if (!expectedToOptional(reader.read(value)).value_or(false) || depth > maxDepth ||
+      (isKey && value.Kind != msgpack::Type::String))
+    return false;
+  bool isMap = value.Kind == msgpack::Type::Map;
+  if (isMap || value.Kind == msgpack::Type::Array)
+    for (size_t item = 0; item < value.Length; ++item)
+      if ((isMap && !hasPlainKeys(reader, true)) || !hasPlainKeys(reader, false, depth + 1))
+        return false;
+  return true;
+}
+
 } // namespace
 
+/// `ELFFile` returns errors, where `ObjectFile`'s symbols and sections end the process.
 class CodeObject::Loader {
 public:
-  Loader(CodeObject &code, const object::ELF64LEObjectFile &object)
-      : code(code), object(object), elf(object.getELFFile()) {}
+  Loader(CodeObject &code, const object::ELF64LEFile &elf) : code(code), elf(elf) {}
 
   /// Returns the processor that the code was compiled for.
   StringRef checkTarget() const {
@@ -63,7 +79,7 @@ public:
   }
 
   void mapSegments(AddressSpace &memory) {
-    constexpr uint64_t largestImage = uint64_t{1} << 32;
+    constexpr uint64_t largestImage = uint64_t{1} << 28;
     auto segments = make_filter_range(require(elf.program_headers()), [](const auto &segment) {
       return segment.p_type == ELF::PT_LOAD;
     });
@@ -85,27 +101,17 @@ public:
       std::memset(image.storage + begin, 0, segment.p_memsz);
       std::memcpy(image.storage + begin, elf.base() + segment.p_offset, segment.p_filesz);
       if (segment.p_flags & ELF::PF_X)
-        code.text = {image.base + begin, image.base + end};
+        code.text = {image.base + begin, image.base + begin + segment.p_filesz};
       if (segment.p_flags & ELF::PF_W)
         image.writable = {std::min(image.writable.begin, begin), std::max(image.writable.end, end)};
     }
   }
 
   void readSymbols() {
-    for (object::ELFSymbolRef symbol : object.symbols())
-      noteFunction(symbol);
-    for (object::ELFSymbolRef symbol : object.getDynamicSymbolIterators()) {
-      StringRef name = require(symbol.getName());
-      if (require(symbol.getFlags()) & object::SymbolRef::SF_Undefined)
-        throw LoadError{LoadError::UndefinedSymbol, ("undefined symbol " + name).str()};
-      noteFunction(symbol);
-      if (symbol.getELFType() != ELF::STT_OBJECT)
-        continue;
-      Symbol exported{name.str(), addressOf(symbol), symbol.getSize(), {}};
-      if (name.consume_back(".kd"))
-        exported.kernel = readKernel(name, exported.address);
-      code.exported.push_back(std::move(exported));
-    }
+    for (const Section &table : require(elf.sections()))
+      if (table.sh_type == ELF::SHT_SYMTAB || table.sh_type == ELF::SHT_DYNSYM)
+        for (const ElfSymbol &symbol : require(elf.symbols(&table)))
+          readSymbol(symbol, table);
     sort(code.functionStarts);
   }
 
@@ -122,10 +128,7 @@ public:
 
 private:
   using Section = object::ELF64LE::Shdr;
-
-  uint64_t addressOf(object::ELFSymbolRef symbol) const {
-    return code.image().base + require(symbol.getValue());
-  }
+  using ElfSymbol = object::ELF64LE::Sym;
 
   std::byte *bytesAt(uint64_t address, uint64_t size) const {
     if (!code.image().contains(address, size))
@@ -133,9 +136,21 @@ private:
     return code.image().at(address);
   }
 
-  void noteFunction(object::ELFSymbolRef symbol) {
-    if (symbol.getELFType() == ELF::STT_FUNC)
-      code.functionStarts.push_back(addressOf(symbol));
+  void readSymbol(const ElfSymbol &symbol, const Section &table) {
+    uint64_t address = code.image().base + symbol.st_value;
+    if (symbol.getType() == ELF::STT_FUNC)
+      code.functionStarts.push_back(address);
+    if (table.sh_type != ELF::SHT_DYNSYM)
+      return;
+    StringRef name = require(symbol.getName(require(elf.getStringTableForSymtab(table))));
+    if (symbol.isUndefined() && !name.empty())
+      throw LoadError{LoadError::UndefinedSymbol, ("undefined symbol " + name).str()};
+    if (symbol.getType() != ELF::STT_OBJECT)
+      return;
+    Symbol exported{name.str(), address, symbol.st_size, {}};
+    if (name.consume_back(".kd"))
+      exported.kernel = readKernel(name, address);
+    code.exported.push_back(std::move(exported));
   }
 
   Kernel readKernel(StringRef name, uint64_t address) {
@@ -184,8 +199,9 @@ private:
 
   void readMetadata(StringRef blob) {
     msgpack::Document document;
-    if (!document.readFromBlob(blob, false) || document.getRoot().isEmpty() ||
-        !document.getRoot().isMap())
+    msgpack::Reader reader(blob);
+    if (!hasPlainKeys(reader) || !document.readFromBlob(blob, false) ||
+        document.getRoot().isEmpty() || !document.getRoot().isMap())
       return;
     msgpack::DocNode kernels = document.getRoot().getMap()["amdhsa.kernels"];
     if (!kernels.isArray())
@@ -217,7 +233,6 @@ private:
   }
 
   CodeObject &code;
-  const object::ELF64LEObjectFile &object;
   const object::ELF64LEFile &elf;
 };
 
@@ -225,10 +240,9 @@ CodeObject::CodeObject(std::string_view bytes, const Chip &chip, AddressSpace &m
     : loadedFor(chip), file(bytes) {
   if (!StringRef(file).starts_with("\177ELF\2\1"))
     refuse("not a 64-bit little-endian ELF file");
-  auto elf = std::make_unique<object::ELF64LEObjectFile>(
-      require(object::ELF64LEObjectFile::create(MemoryBufferRef(file, "code object"))));
-  Loader loader(*this, *elf);
-  object = std::move(elf);
+  object = std::make_unique<object::ELF64LEObjectFile>(require(object::ELF64LEObjectFile::create(
+      MemoryBufferRef(file, "code object"), /*InitContent=*/false)));
+  Loader loader(*this, cast<object::ELF64LEObjectFile>(*object).getELFFile());
   StringRef processor = loader.checkTarget();
   loader.mapSegments(memory);
   try {
@@ -255,8 +269,16 @@ ByteRange CodeObject::functionAround(uint64_t address) const {
 std::vector<std::optional<SourceLine>>
 CodeObject::sourceLines(std::span<const uint64_t> addresses) const {
   auto ignore = [](Error error) { consumeError(std::move(error)); };
-  auto dwarf = DWARFContext::create(*object, DWARFContext::ProcessDebugRelocations::Ignore, nullptr,
-                                    "", ignore, ignore);
+  // The constructor has read the section table.
+  const auto &elf = cast<object::ELF64LEObjectFile>(*object).getELFFile();
+  StringMap<std::unique_ptr<MemoryBuffer>> sections;
+  for (const auto &section : cantFail(elf.sections())) {
+    std::optional<StringRef> name = expectedToOptional(elf.getSectionName(section));
+    auto contents = expectedToOptional(elf.getSectionContents(section));
+    if (name && contents && name->consume_front("."))
+      sections[*name] = MemoryBuffer::getMemBuffer(toStringRef(*contents), "", false);
+  }
+  auto dwarf = DWARFContext::create(sections, sizeof(uint64_t), true, ignore, ignore);
   std::vector<std::optional<SourceLine>> lines;
   for (uint64_t address : addresses) {
     std::optional<DILineInfo> info = dwarf->getLineInfoForAddress(

@@ -58,8 +58,12 @@ Disassembler::~Disassembler() = default;
 Disassembly Disassembler::disassemble(std::span<const std::byte> bytes) const {
   MCInst instruction;
   uint64_t size = 0;
-  ArrayRef input(reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size());
-  if (parts->decoder->getInstruction(instruction, size, input, 0, nulls()) == MCDisassembler::Fail)
+  // LLVM 22 crashes as it reports a literal that is cut off, so it is never short of bytes.
+  std::array<uint8_t, 32> input{};
+  std::memcpy(input.data(), bytes.data(), std::min(bytes.size(), input.size()));
+  if (parts->decoder->getInstruction(instruction, size, input, 0, nulls()) ==
+          MCDisassembler::Fail ||
+      size > bytes.size())
     return {};
   SmallString<128> text;
   raw_svector_ostream stream(text);
