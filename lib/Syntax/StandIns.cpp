@@ -29,6 +29,7 @@ void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
   skip(start);
   const Token *symbol = symbolSince(start);
   bool isDeclaration = start.text.ends_with(".decl") || start.text.starts_with("check.") ||
+                       start.text.starts_with("config.") ||
                        (start.text.starts_with("command.") && !current);
   p.b.setLoc(p.locate(start));
   p.b.setInsertionPointToEnd(module.getBody());
