@@ -98,6 +98,7 @@ inline constexpr MatrixForm matrixForms[] = {
   {Mfma,         64, "f16",    "f32",  16, runs(4),    runs(4),     "mfma.f32.16x16x16f16"},
   {Mfma,         64, "bf16",   "f32",  16, runs(4),    runs(4),     "mfma.f32.16x16x16bf16.1k", 16},
   {Mfma,         64, "f32",    "f32",   4, runs(1),    runs(4),     "mfma.f32.16x16x4f32"},
+  {Mfma,         64, "f64",    "f64",   4, runs(1),    turns(4),    "mfma.f64.16x16x4f64"},
   {MfmaBytesK16, 64, "i8",     "i32",  16, runs(4),    runs(4),     "mfma.i32.16x16x16i8"},
   {MfmaBytesK32, 64, "i8",     "i32",  32, runs(8),    runs(4),     "mfma.i32.16x16x32.i8", 64},
   {MfmaFnuz, 64, "f8e4m3fnuz", "f32",  32, runs(8),    runs(4),     "mfma.f32.16x16x32", 64},

@@ -35,6 +35,7 @@ FORMATS = {
     "f16": (-3, 4, lambda x: x.astype("f2")),
     "bf16": (-3, 4, lambda x: (x.astype("f4").view("u4") >> 16).astype("u2")),
     "f32": (-99, 99, lambda x: x.astype("f4")),
+    "f64": (-10**6, 10**6, lambda x: x.astype("f8")),
     "i32": (-2**31, 2**31, lambda x: x.astype("i4")),
     "i8": (-128, 128, lambda x: x.astype("u1")),
     "u8": (0, 256, lambda x: x.astype("u1")),
@@ -46,7 +47,7 @@ FORMATS = {
     "f8e5m2fnuz": (-7, 8, float8(5, 16)),
 }
 # Formats that a view can have, and so `vector.fragment.load` can read.
-VIEW_TYPES = {"f16": "f16", "bf16": "bf16", "f32": "f32", "i8": "i8",
+VIEW_TYPES = {"f16": "f16", "bf16": "bf16", "f32": "f32", "f64": "f64", "i8": "i8",
               "f8e4m3": "f8E4M3", "f8e5m2": "f8E5M2"}
 
 
