@@ -75,6 +75,20 @@ class Examples(Scratch):
         touch("source/saxpy.loom")
         run("make", "--question", status=1, **options)
 
+    def test_tensor_plans(self):
+        shutil.copy(ROOT / "test/Einsum/EinsumClient.c", "client.c")
+        write(
+            "CMakeLists.txt", """cmake_minimum_required(VERSION 3.25)
+            project(user C)
+            find_package(hrx REQUIRED)
+            add_custom_command(OUTPUT norms.loom VERBATIM COMMAND hrx::hrx-einsum ij->i
+              --operand 2x20000xf32 --unary in0=abs --name row_norms -o norms.loom)
+            hrx_add_kernels(plans SOURCES ${CMAKE_CURRENT_BINARY_DIR}/norms.loom TARGETS gfx1100)
+            add_executable(client client.c)
+            target_link_libraries(client PRIVATE plans hrx::einsum)""")
+        build(".", "-GNinja")
+        self.assertIn("sums: 10000 15000", run("the build/client", "the build/plans.hsaco").stdout)
+
 
 AWKWARD = '// "a"; \'b\' [ \\" $<1:c> ${d} $(e) `f` #g @CMAKE_VERSION\n'
 PROJECT = f"""

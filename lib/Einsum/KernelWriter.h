@@ -1,0 +1,90 @@
+// What the kernels of every shape share: the signature, positions, loads and the epilogue.
+#pragma once
+
+#include "Step.h"
+#include "Writer.h"
+
+#include "hrx/Artifact/Result.h"
+
+namespace hrx::einsum {
+
+inline constexpr int64_t widestAccessBytes = 16;
+/// Whole waves on every chip.
+inline constexpr int64_t smallestWorkgroup = 64;
+inline constexpr int64_t largestWorkgroup = 256;
+
+struct Coordinate {
+  Axis axis;
+  Value value;
+};
+using Position = std::vector<Coordinate>;
+Position joined(Position outer, const Position &inner);
+
+/// Neighbouring elements along one axis, which a work-item handles as a vector.
+struct Run {
+  /// The longest, up to `limit` elements, into which `tensor`'s innermost of `axes` divides.
+  static Run along(const Axes &axes, const Tensor &tensor, int64_t limit);
+
+  Axis axis{};
+  int64_t length = 1;
+};
+
+/// The coordinates of the element that is number `flat` along `axes`.
+Position locate(Writer &writer, const Axes &axes, const Value &flat);
+/// `base` and what `position` adds to it in `tensor`, in elements.
+Value offsetIn(Writer &writer, const Tensor &tensor, const Position &position,
+               Value base = index(0));
+/// Every tensor is addressed through a view of one axis.
+Value viewOf(const Tensor &tensor);
+std::string viewTypeOf(const Tensor &tensor);
+/// A workgroup for `items` work-items, or for a share of them.
+int64_t workgroupSizeFor(int64_t items);
+
+/// The text of a plan's records.
+struct Source {
+  /// What all of its symbols start with.
+  std::string prefix;
+  std::string records;
+  /// The records that kernels share, once they are written.
+  std::set<std::string> shared;
+};
+
+class KernelWriter : public Writer {
+public:
+  KernelWriter(const Step &step, std::string name, Source &source);
+
+  /// Sets the grid, and gives the number of this workgroup in it.
+  Value launch(int64_t workgroups, int64_t workgroupSize);
+  /// Splits a number below `count` times the step's parts. The part joins `position`.
+  std::pair<Value, Value> takePart(const Value &number, const std::string &rest, int64_t count,
+                                   Position &position);
+
+  /// The longest run of `leader` that is one access in every tensor.
+  Run widestRun(const Axes &axes, const Tensor &leader) const;
+  ValueType computed(const Run &run) const { return ValueType::run(step.compute, run.length); }
+
+  Value load(const Tensor &tensor, const Value &offset, const Run &run);
+  /// The loaded values of the inputs, converted, mapped, scaled and combined.
+  Value combine(const Values &loaded, const Run &run);
+  /// Reduces the terms that start at `first` and are `distance` apart along `axes`.
+  Value reduce(const Position &position, const Axes &axes, const Value &first, int64_t distance,
+               const Run &run);
+  /// Scales a result, adds the addend, and stores it.
+  void store(Value result, const Position &position, const Run &run);
+
+  /// Adds the kernel to the source, under a comment that ends with `method`.
+  Status finish(const std::string &method);
+
+  const Step &step;
+  const std::string name;
+  Source &source;
+
+private:
+  Value prepare(const Tensor &tensor, const Value &loaded, const Run &run);
+  Value scaled(const std::string &scale, const std::string &what, const Value &value,
+               const Run &run);
+
+  int64_t gridWidth = 0, gridHeight = 1, workgroupSize = 1;
+};
+
+} // namespace hrx::einsum

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "Step.h"
+
+#include "hrx/Einsum/Plan.h"
+
+namespace hrx::einsum {
+
+/// With the 52 letters, this bounds an axis's id.
+inline constexpr size_t maxRank = 64;
+inline constexpr size_t maxAxes = 52 + maxRank;
+
+struct Resolution {
+  /// The whole operation as one step.
+  Step step;
+  Operand output;
+};
+
+/// Checks a request, and gives each label an extent and strides.
+Result<Resolution> resolve(const Request &request);
+
+} // namespace hrx::einsum
