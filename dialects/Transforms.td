@@ -30,6 +30,20 @@ def BindConfig : LoomPass<"loom-bind-config"> {
 
 def Specialize : LoomPass<"loom-specialize"> {
   let summary = "Fold, unroll, select templates and inline, leaving only kernels";
+  let options = [
+    Option<"keepsFalsePromises", "keep-false-promises", "bool", "false",
+           "Leave in sight where a promise that is known to be false is used">,
+    Option<"keepsOpenPromises", "keep-open-promises", "bool", "false",
+           "The same for every promise that is not known to be true">,
+  ];
+}
+
+def DiagnoseFaults : LoomPass<"loom-diagnose-faults"> {
+  let summary = "Report accesses, divisions and used promises that are sure to be wrong";
+}
+
+def Sanitize : LoomPass<"loom-sanitize"> {
+  let summary = "Test accesses, divisions and used promises at run time, and trust none of them";
 }
 
 def WidenReductions : LoomPass<"loom-widen-reductions"> {

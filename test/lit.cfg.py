@@ -5,7 +5,7 @@ import lit.formats
 
 config = globals()["config"]
 config.name = "hrx"
-config.test_format = lit.formats.ShTest()
+config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".loom", ".mlir", ".ll", ".s", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)

@@ -41,7 +41,8 @@ typedef enum hrx_error_code {
   HRX_ERROR_TIMEOUT = 8,
   HRX_ERROR_DEADLOCK = 9,      /* The call would wait for a mapping that this thread made. */
   HRX_ERROR_DEVICE_FAULT = 10, /* Final: all later work on the device fails too. */
-  HRX_ERROR_RUNTIME = 11       /* Any other failure of an HSA call. */
+  HRX_ERROR_RUNTIME = 11,      /* Any other failure of an HSA call. */
+  HRX_ERROR_SANITIZER = 12     /* A check of `hrxc --sanitize` failed. */
 } hrx_error_code;
 
 HRX_API hrx_error_code hrx_error_get_code(const hrx_error *error);
@@ -156,6 +157,10 @@ HRX_CHECKED_API hrx_error *hrx_module_load(hrx_device *device, const void *bytes
 HRX_API void hrx_module_release(hrx_module *module);
 /* The manifest of the code object that was picked, as JSON. It lasts as long as the handle. */
 HRX_API const char *hrx_module_get_manifest(const hrx_module *module);
+/* Waits as hrx_device_wait does. Then gives the first check of `hrxc --sanitize` that has failed
+ * since the module was loaded, if one has, even after a fault. Submit no work of the module's
+ * meanwhile. */
+HRX_CHECKED_API hrx_error *hrx_module_check(hrx_module *module);
 
 /* `name` may be NULL if there is only one. The key need only tell the variants apart. */
 HRX_CHECKED_API hrx_error *hrx_kernel_find(hrx_module *module, const char *name,

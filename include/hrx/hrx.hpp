@@ -141,6 +141,7 @@ class Module : public Handle<hrx_module, hrx_module_release> {
 public:
   using Handle::Handle;
   std::string manifest() const { return hrx_module_get_manifest(get()); }
+  void check() const { throwOnError(hrx_module_check(get())); }
 
   Kernel kernel(const std::string &name = {},
                 const std::map<std::string, std::string> &variant = {}) const {

@@ -46,7 +46,8 @@ bool BufferAccess::propagate(Operation *op) {
       changed |= flow(source, target);
   };
   TypeSwitch<Operation *>(op)
-      .Case<loom::AllocaOp, loom::DataOp>([&](Value root) { origins[root] = {{root}, true}; })
+      .Case<loom::AllocaOp, loom::DataOp, loom::SharedGlobalOp>(
+          [&](Value root) { origins[root] = {{root}, true}; })
       .Case<scf::ForOp, scf::WhileOp>([&](LoopLikeOpInterface loop) {
         flowAll(loop.getInits(), ValueRange(loop.getRegionIterArgs()));
         if (isa<scf::ForOp>(op))

@@ -291,6 +291,36 @@ std::optional<bool> Facts::decide(PredicateKind kind, ValueRange operands) const
   }
 }
 
+bool Facts::refutes(PredicateKind kind, ValueRange x) const {
+  auto constants = llvm::map_to_vector<3>(x, [&](Value value) -> Attribute {
+    if (auto constant = value.getDefiningOp<arith::ConstantOp>())
+      return constant.getValue();
+    std::optional<int64_t> constant = of(value).constant();
+    return constant ? Builder(value.getContext()).getI64IntegerAttr(*constant) : Attribute();
+  });
+  std::optional<bool> truth = loom::evaluatePredicate(kind, constants);
+  if (truth || (truth = decide(kind, x)))
+    return !*truth;
+  if (isa<FloatType>(x[0].getType()))
+    return false;
+  auto exceeds = [&](Value upper, Value lower, int64_t gap) {
+    return !loom::integerValue(upper) && !loom::integerValue(lower) &&
+           distance(lower, upper).min >= gap;
+  };
+  switch (kind) {
+  case PredicateKind::Range:
+    return exceeds(x[1], x[0], 1) || exceeds(x[0], x[2], 1);
+  case PredicateKind::Lt:
+  case PredicateKind::Le:
+    return exceeds(x[0], x[1], kind == PredicateKind::Le);
+  case PredicateKind::Gt:
+  case PredicateKind::Ge:
+    return exceeds(x[1], x[0], kind == PredicateKind::Ge);
+  default:
+    return false;
+  }
+}
+
 bool Facts::proves(PredicateKind kind, ValueRange x) const {
   auto constants = llvm::map_to_vector<3>(x, [](Value value) -> Attribute {
     auto constant = value.getDefiningOp<arith::ConstantOp>();

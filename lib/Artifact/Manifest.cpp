@@ -55,6 +55,17 @@ static Json writeResources(const KernelResources &resources) {
   return json;
 }
 
+static Json writeSite(const SanitizerSite &site) {
+  Json json;
+  json["id"] = site.id;
+  json["location"] = site.location;
+  if (!site.callers.empty())
+    json["callers"] = site.callers;
+  if (!site.message.empty())
+    json["message"] = site.message;
+  return json;
+}
+
 static Json writeKernel(const KernelEntry &kernel) {
   Json json;
   json["name"] = kernel.name;
@@ -73,6 +84,8 @@ static Json writeKernel(const KernelEntry &kernel) {
     json["workload_conditions"] = writeList(kernel.workloadConditions, writeFormula);
   json["workgroups"] = writeList(kernel.workgroups, writeFormula);
   json["resources"] = writeResources(kernel.resources);
+  if (!kernel.sanitizerSites.empty())
+    json["sanitizer_sites"] = writeList(kernel.sanitizerSites, writeSite);
   return json;
 }
 
@@ -129,6 +142,15 @@ static KernelResources readResources(const Node &node) {
           count("code_bytes")};
 }
 
+static SanitizerSite readSite(const Node &node) {
+  SanitizerSite site{.id = uint64_t(node["id"].integer<int64_t>(1)),
+                     .location = node["location"].string(),
+                     .message = node.stringOr("message", "")};
+  for (const Node &caller : node.optionalList("callers"))
+    site.callers.push_back(caller.string());
+  return site;
+}
+
 static KernelEntry readKernel(const Node &node) {
   KernelEntry kernel;
   kernel.name = node["name"].string();
@@ -140,6 +162,8 @@ static KernelEntry readKernel(const Node &node) {
   kernel.kernargSize = node["kernarg_size"].integer<uint32_t>();
   if (auto resources = node.find("resources"))
     kernel.resources = readResources(*resources);
+  for (const Node &site : node.optionalList("sanitizer_sites"))
+    kernel.sanitizerSites.push_back(readSite(site));
 
   std::vector<std::string> names;
   for (const Node &argument : node["args"].elements())

@@ -110,13 +110,28 @@ private:
     }
   }
 
+  /// The sanitized build goes first, since it names the cause of what may stop the plain one.
+  std::vector<std::string> runBothBuilds(const Case &test, uint64_t number, Sample &plain) {
+    if (!request.sanitizes)
+      return plain.run();
+    Sample sanitized(test, number, *session, Build::Sanitized);
+    std::vector<std::string> sanitizedFailures = sanitized.run();
+    if (sanitized.hasFaulted())
+      return sanitizedFailures;
+    if (std::vector<std::string> failures = plain.run(); !failures.empty())
+      return failures;
+    for (std::string &failure : sanitizedFailures)
+      failure.insert(0, "only when sanitized: ");
+    return sanitizedFailures;
+  }
+
   bool sweep(const Case &test) {
     uint64_t samples = 1, failedSamples = 0, number = 0;
     for (const Parameter &parameter : test.parameters)
       samples *= parameter.values.size();
     for (; number < samples && !session->isLost; ++number) {
-      Sample sample(test, number, *session);
-      std::vector<std::string> failures = sample.run();
+      Sample sample(test, number, *session, Build::Plain);
+      std::vector<std::string> failures = runBothBuilds(test, number, sample);
       if (failures.empty() && request.runsBenchmarks)
         reportBenchmarks(test, sample, failures);
       if (failures.empty() || ++failedSamples > failedSamplesShown)

@@ -9,8 +9,8 @@ namespace hrx::check {
 
 using llvm::formatv;
 
-Sample::Sample(const Case &test, uint64_t number, Session &session)
-    : test(test), session(session), values(test.variables.size()) {
+Sample::Sample(const Case &test, uint64_t number, Session &session, Build build)
+    : test(test), session(session), build(build), values(test.variables.size()) {
   for (const Parameter &parameter : llvm::reverse(test.parameters)) {
     values[parameter.slot] = Value::scalar(*test.variables[parameter.slot].type.element,
                                            parameter.values[number % parameter.values.size()]);
@@ -103,7 +103,7 @@ static Status checkSignature(const Case &test, const Call &call, std::span<const
 }
 
 Status Sample::perform(const Call &call) {
-  const Result<LoadedKernel> &loaded = session.load(test, call);
+  const Result<LoadedKernel> &loaded = session.load(test, call, build);
   HRX_TRY(loaded);
   const KernelEntry &entry = loaded->entry;
   if (call.callee.isKernel)
@@ -129,7 +129,7 @@ Status Sample::perform(const Call &call) {
   }
 
   launch.kernel->dispatch(launch.arguments, launch.workload);
-  session.chosen.device.wait();
+  loaded->module.check();
   // Whole buffers come back, so that a stray write beside a view is seen.
   for (const Value *value : passed)
     if (Storage &storage = *value->storage; storage.buffer.get())
@@ -168,7 +168,16 @@ Status Sample::perform(const WriteFile &write) {
 }
 
 Failure Sample::lose(const Error &error) {
-  session.isLost |= error.code() == HRX_ERROR_DEVICE_FAULT;
+  if (error.code() == HRX_ERROR_SANITIZER) {
+    faulted = true;
+    session.unloadSanitized();
+    // The kernel may have gone on to a fault.
+    Handle<hrx_error, hrx_error_release> fault(
+        hrx_device_wait(session.chosen.device.get(), HRX_FOREVER));
+    session.isLost |= fault.get() != nullptr;
+    return {std::string("a check failed:\n") + error.what()};
+  }
+  faulted = session.isLost |= error.code() == HRX_ERROR_DEVICE_FAULT;
   return {session.chosen.explain(error)};
 }
 

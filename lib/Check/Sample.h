@@ -9,11 +9,14 @@ namespace hrx::check {
 class Sample {
 public:
   /// The last parameter varies fastest as `number` counts from zero.
-  Sample(const Case &test, uint64_t number, Session &session);
+  Sample(const Case &test, uint64_t number, Session &session, Build build);
 
   /// Gives what went wrong, each as `file:line:column: message`. A failed expectation does not
   /// stop the run; any other failure does.
   std::vector<std::string> run();
+
+  /// Whether the run ended in a fault or a sanitizer's report.
+  bool hasFaulted() const { return faulted; }
 
   /// ` with n = 3, k = 4`, or nothing if there are no parameters.
   std::string describe() const;
@@ -42,6 +45,8 @@ private:
 
   const Case &test;
   Session &session;
+  const Build build;
+  bool faulted = false;
   /// By slot. One that is not defined yet has no storage.
   std::vector<Value> values;
   std::vector<Launch> launches;

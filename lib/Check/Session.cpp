@@ -73,8 +73,11 @@ Session::Session(Job job, host::ChosenDevice chosen, MessageLog &log)
     this->job.targets = {chip.substr(0, chip.find(':'))};
 }
 
-Result<LoadedKernel> Session::compileAndLoad(const Callee &callee, const std::string &wrapper) {
+Result<LoadedKernel> Session::compileAndLoad(const Callee &callee, const std::string &wrapper,
+                                             Build build) {
   Job own = job;
+  // The line table is for the simulator's own reports.
+  own.sanitize = own.lineTables = build == Build::Sanitized;
   own.roots = {callee.isKernel ? callee.symbol : wrapperName.str()};
   if (!callee.isKernel)
     own.sources.push_back({"<call of @" + callee.symbol + ">", wrapper});
@@ -86,14 +89,21 @@ Result<LoadedKernel> Session::compileAndLoad(const Callee &callee, const std::st
   Result<Manifest> manifest = readManifest(module.manifest());
   HRX_TRY(manifest);
   const KernelEntry &entry = manifest->kernels.front();
-  return LoadedKernel{entry, module.kernel(entry.name)};
+  Kernel kernel = module.kernel(entry.name);
+  return LoadedKernel{entry, std::move(module), std::move(kernel)};
 }
 
-const Result<LoadedKernel> &Session::load(const Case &test, const Call &call) {
-  std::pair key(call.callee.symbol, call.callee.isKernel ? "" : wrapFunction(test, call));
+const Result<LoadedKernel> &Session::load(const Case &test, const Call &call, Build build) {
+  std::string wrapper = call.callee.isKernel ? "" : wrapFunction(test, call);
+  std::tuple key(call.callee.symbol, wrapper, build);
   if (auto found = kernels.find(key); found != kernels.end())
     return found->second;
-  return kernels.emplace(key, compileAndLoad(call.callee, key.second)).first->second;
+  return kernels.emplace(key, compileAndLoad(call.callee, wrapper, build)).first->second;
+}
+
+void Session::unloadSanitized() {
+  std::erase_if(kernels,
+                [](const auto &entry) { return std::get<Build>(entry.first) == Build::Sanitized; });
 }
 
 } // namespace hrx::check

@@ -23,8 +23,11 @@ private:
 
 struct LoadedKernel {
   KernelEntry entry;
+  Module module;
   Kernel kernel;
 };
+
+enum class Build : uint8_t { Plain, Sanitized };
 
 /// A function is called through a kernel of one work-item. That kernel takes the function's
 /// arguments, then a buffer in which it leaves each result this many bytes after the last.
@@ -36,7 +39,9 @@ public:
 
   /// The kernel that a call launches. Each is compiled alone, so that one which does not compile
   /// fails only the cases that need it.
-  const Result<LoadedKernel> &load(const Case &test, const Call &call);
+  const Result<LoadedKernel> &load(const Case &test, const Call &call, Build build);
+  /// A module keeps its first report, so one that has given it cannot serve again.
+  void unloadSanitized();
 
   const std::string &target() const { return job.targets.front(); }
 
@@ -45,12 +50,13 @@ public:
   bool isLost = false;
 
 private:
-  Result<LoadedKernel> compileAndLoad(const Callee &callee, const std::string &wrapper);
+  Result<LoadedKernel> compileAndLoad(const Callee &callee, const std::string &wrapper,
+                                      Build build);
 
   Job job;
   MessageLog &log;
   /// By symbol and wrapper.
-  std::map<std::pair<std::string, std::string>, Result<LoadedKernel>> kernels;
+  std::map<std::tuple<std::string, std::string, Build>, Result<LoadedKernel>> kernels;
 };
 
 } // namespace hrx::check

@@ -166,6 +166,21 @@ private:
     return generic(b.make<LLVM::AddressOfOp>(global));
   }
 
+  /// Weak, since each variant's object file has its own definition.
+  Value place(loom::SharedGlobalOp shared) {
+    auto global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(kernel->getParentOp(),
+                                                                       shared.getSymbolAttr());
+    if (!global) {
+      OpBuilder outside(kernel);
+      global = LLVM::GlobalOp::create(
+          outside, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), shared.getBytes()),
+          /*isConstant=*/false, LLVM::Linkage::Weak, shared.getSymbol(),
+          b.getStringAttr(std::string(shared.getBytes(), 0)), sizeof(uint64_t), Global);
+      global.setVisibility_(LLVM::Visibility::Protected);
+    }
+    return generic(b.make<LLVM::AddressOfOp>(global));
+  }
+
   template <typename Op> Op withAliasScopes(Operation *original, Op access) {
     ArrayRef<Value> roots = accesses[original].markedRoots;
     if (roots.empty())
@@ -202,7 +217,10 @@ private:
     auto replace = [&](ValueRange values = {}) { replaceOp(op, values); };
     TypeSwitch<Operation *>(op)
         .Case([&](loom::AllocaOp alloca) { replace(allocate(alloca)); })
-        .Case([&](loom::DataOp data) { replace(place(data)); })
+        .Case<loom::DataOp, loom::SharedGlobalOp>([&](auto global) { replace(place(global)); })
+        .Case([&](loom::AddressBitsOp) {
+          replace(b.make<LLVM::PtrToIntOp>(b.getI64Type(), address(0)).getResult());
+        })
         .Case([&](loom::BufferAssumeOp) { replace(op->getOperand(0)); })
         .Case([&](loom::AdvanceOp advance) {
           replace(generic(b.make<LLVM::GEPOp>(address(0).getType(), b.getI8Type(), address(0),

@@ -186,9 +186,10 @@ private:
     const Chip &chip = *target.chip;
     if (job.retarget)
       retarget(*program, chip, withLaunchedKernels(*program, job.roots));
+    SpecializeOptions keeping{.keepsFalsePromises = true, .keepsOpenPromises = job.sanitize};
     if (failed(runPasses(*program, createSelectPrograms(selection<SelectProgramsOptions>(chip)),
                          createSelectKernels(selection<SelectKernelsOptions>(chip)),
-                         createSpecialize())))
+                         createSpecialize(keeping), createDiagnoseFaults())))
       return failure();
     bool isValid = true;
     for (auto kernel : program->getOps<loom::KernelOp>()) {
@@ -223,11 +224,16 @@ private:
 
   LogicalResult lower() {
     StageTimer timer("lower");
-    if (failed(runPasses(*program, createWidenReductions(), createShapeLoops(), createSpecialize(),
-                         createSimplifyArithmetic(), createLowerMatrices(),
-                         createLowerCollectives(), createLowerViews(), createFormAddresses(),
-                         createNarrowIntegers(), createLowerNumerics(), createLowerQueries(),
-                         createLowerMemory(), createLowerToLLVM())) ||
+    if (failed(job.sanitize ? runPasses(*program, createSanitize())
+                            : runPasses(*program, createWidenReductions(), createShapeLoops())))
+      return failure();
+    for (auto [entry, kernel] :
+         llvm::zip(outcome.manifest.kernels, program->getOps<loom::KernelOp>()))
+      entry.sanitizerSites = describeSanitizerSites(kernel);
+    if (failed(runPasses(*program, createSpecialize(), createSimplifyArithmetic(),
+                         createLowerMatrices(), createLowerCollectives(), createLowerViews(),
+                         createFormAddresses(), createNarrowIntegers(), createLowerNumerics(),
+                         createLowerQueries(), createLowerMemory(), createLowerToLLVM())) ||
         failed(verify(*program)))
       return failure();
     if (job.lineTables)

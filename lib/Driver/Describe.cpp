@@ -4,6 +4,7 @@
 #include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Analysis/HostFormulas.h"
 #include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Transforms/Passes.h"
 
 namespace hrx {
 
@@ -80,6 +81,19 @@ FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel) {
   if (!isValid)
     return failure();
   return entry;
+}
+
+std::vector<SanitizerSite> describeSanitizerSites(loom::KernelOp kernel) {
+  std::vector<SanitizerSite> sites;
+  if (auto table = kernel->getAttrOfType<ArrayAttr>(sanitizerSitesAttrName))
+    for (ArrayAttr site : table.getAsRange<ArrayAttr>()) {
+      std::vector<std::string> positions = strings(cast<ArrayAttr>(site[2]));
+      sites.push_back({.id = uint64_t(cast<IntegerAttr>(site[0]).getInt()),
+                       .location = positions.front(),
+                       .callers = {positions.begin() + 1, positions.end()},
+                       .message = cast<StringAttr>(site[1]).str()});
+    }
+  return sites;
 }
 
 llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {

@@ -15,7 +15,7 @@ std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRe
   llvm::ValueToValueMapTy mapping;
   std::unique_ptr<llvm::Module> alone =
       llvm::CloneModule(module, mapping, [&](const llvm::GlobalValue *value) {
-        return value->getName() == symbol || value->hasLocalLinkage();
+        return value->getName() == symbol || value->hasLocalLinkage() || value->hasWeakLinkage();
       });
   for (llvm::GlobalValue &value : llvm::make_early_inc_range(alone->global_values())) {
     value.removeDeadConstantUsers();

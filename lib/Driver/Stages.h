@@ -34,6 +34,9 @@ ValueLimits toLimits(const Fact &fact);
 /// A specialised kernel's entry in the manifest, but for what only the back end knows.
 FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel);
 
+/// None unless the kernel is sanitized.
+std::vector<SanitizerSite> describeSanitizerSites(loom::KernelOp kernel);
+
 /// Adds the rest, having checked that the back end laid the arguments out as the ABI says.
 llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage);
 

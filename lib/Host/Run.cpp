@@ -103,7 +103,7 @@ Status Run::run(std::ostream &out, std::ostream &notes) {
     chosen.simulator->setProfiling(request.profile);
   }
   submit();
-  chosen.device.wait();
+  module.check();
 
   // The outputs are those of one run, however many follow.
   std::vector<OutputFile> outputs;
@@ -150,6 +150,10 @@ static Status runOn(const ChosenDevice &chosen, std::string_view file, const Run
                                            : run.bindKernel(*manifest));
   return run.run(out, notes);
 } catch (const Error &error) {
+  if (error.code() == HRX_ERROR_SANITIZER) {
+    notes << error.what() << '\n';
+    return Failure{"a check of --sanitize failed"};
+  }
   return Failure{chosen.explain(error)};
 }
 

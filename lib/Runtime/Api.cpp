@@ -1,6 +1,7 @@
 // The C API, but for programs.
 #include "Guarded.h"
 #include "Handles.h"
+#include "SanitizerCheck.h"
 #include "hrx/Artifact/File.h"
 
 #include <dlfcn.h>
@@ -237,6 +238,13 @@ void hrx_module_release(hrx_module *module) { delete module; }
 
 const char *hrx_module_get_manifest(const hrx_module *module) {
   return module->module->manifestJson.c_str();
+}
+
+hrx_error *hrx_module_check(hrx_module *module) {
+  return guarded([&] {
+    const hrx_module &handle = required(module, "module");
+    checkModule(*handle.device, *handle.module);
+  });
 }
 
 hrx_error *hrx_kernel_find(hrx_module *module, const char *name, const hrx_binding *key,

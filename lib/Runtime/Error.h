@@ -37,6 +37,8 @@ public:
     }
   }
 
+  bool isRaised() const { return raised; }
+
   void check() const {
     if (raised)
       report();

@@ -51,4 +51,16 @@ hsa_executable_symbol_t Module::findDescriptor(const KernelEntry &kernel) const 
   return symbol;
 }
 
+void *Module::findVariable(const std::string &name) const {
+  const Hsa &hsa = gpu->hsa;
+  hsa_executable_symbol_t symbol{};
+  hsa_status_t status =
+      hsa.executable_get_symbol_by_name(executable, name.c_str(), &gpu->agent, &symbol);
+  if (status == HSA_STATUS_ERROR_INVALID_SYMBOL_NAME)
+    return nullptr;
+  hsa.check(status, "find '" + name + "'");
+  return hsa.query<void *>(hsa.executable_symbol_get_info, symbol,
+                           HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS);
+}
+
 } // namespace hrx::runtime

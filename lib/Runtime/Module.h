@@ -14,6 +14,8 @@ public:
   ~Module() { unload(); }
 
   hsa_executable_symbol_t findDescriptor(const KernelEntry &kernel) const;
+  /// Null if the code has no such variable.
+  void *findVariable(const std::string &name) const;
 
   const std::shared_ptr<Gpu> gpu;
   Manifest manifest;

@@ -2,6 +2,7 @@
 // a loop is expanded with all that is known at that point, and a dead branch is never looked at.
 #include "Specialize.h"
 #include "CarriedLayouts.h"
+#include "KeptPromises.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Emitter.h"
@@ -46,8 +47,9 @@ static int64_t weight(Operation *op) {
 
 class Specializer {
 public:
-  Specializer(loom::KernelOp kernel, const Callees &callees, Tally &tally)
-      : kernel(kernel), callees(callees), tally(tally), facts(kernel),
+  Specializer(loom::KernelOp kernel, const Callees &callees, Tally &tally,
+              KeptPromises::Doubt doubt)
+      : kernel(kernel), callees(callees), tally(tally), facts(kernel), kept(facts, doubt),
         b(kernel.getLoc(), kernel.getContext()) {}
 
   LogicalResult run() {
@@ -191,7 +193,7 @@ private:
         .Case([&](scf::ForOp loop) { return copyFor(loop); })
         .Case([&](scf::WhileOp loop) { return copyWithRegions(loop); })
         .Case<loom::CallOp, loom::ApplyOp>([&](auto call) { return inlineCall(call); })
-        .Case([&](loom::UnrollOp) { return Values(); })
+        .Case<loom::UnrollOp, loom::DecidedOp>([&](auto) { return Values(); })
         .Case([&](loom::RequireOp) { return caller ? Values() : copyPlain(op); })
         .Case([&](loom::AssumeOp assume) { return copyAssume(assume); })
         .Case([&](loom::LayoutStrideOp stride) {
@@ -221,7 +223,8 @@ private:
                       stub.getFeature());
         })
         .Case([&](loom::ConstexprOp identity) -> FailureOr<Values> {
-          if (!mapped(identity.getValue()).getDefiningOp<arith::ConstantOp>())
+          Value value = mapped(identity.getValue());
+          if (!value.getDefiningOp<arith::ConstantOp>() && !facts.of(value).constant())
             return fail(Diag::NotConstant, "the operand of 'constexpr'");
           return mapped(op->getOperands());
         })
@@ -278,14 +281,16 @@ private:
     auto isUsable = [](OpFoldResult result) {
       return isa<Value>(result) || isa<IntegerAttr, FloatAttr>(cast<Attribute>(result));
     };
-    if (isFoldable(op) && succeeded(op->fold(folded)) && !folded.empty() &&
-        llvm::all_of(folded, isUsable)) {
+    if (isFoldable(op) && (isHostCode || !kept.keepsUnfolded(op)) && succeeded(op->fold(folded)) &&
+        !folded.empty() && llvm::all_of(folded, isUsable)) {
       op->erase();
       return llvm::map_to_vector(folded, [&](OpFoldResult result) {
         return isa<Value>(result) ? cast<Value>(result) : pooled(cast<Attribute>(result));
       });
     }
     facts.infer(op);
+    if (!isHostCode && kept.admit(op))
+      return Values(op->getResults());
     return llvm::map_to_vector(op->getResults(), [&](Value result) -> Value {
       std::optional<int64_t> constant = facts.of(result).constant();
       if (!constant || !isa<IntegerType>(result.getType()))
@@ -362,13 +367,21 @@ private:
         return failure();
     }
     facts.infer(copied);
+    kept.admit(copied);
     return Values(copied->getResults());
+  }
+
+  /// For control flow that is about to be folded away.
+  void noteDecision(ValueRange operands) {
+    if (Values deciders = mapped(operands); kept.anyInDoubt(deciders))
+      b.make<loom::DecidedOp>(deciders);
   }
 
   FailureOr<Values> copyIf(scf::IfOp branch) {
     std::optional<int64_t> condition = facts.of(mapped(branch.getCondition())).constant();
     if (!condition)
       return copyWithRegions(branch);
+    noteDecision(branch.getCondition());
     Block *taken = *condition ? branch.thenBlock() : branch.elseBlock();
     return taken ? splice(*taken, {}) : Values();
   }
@@ -376,6 +389,7 @@ private:
   FailureOr<Values> unroll(scf::ForOp loop, int64_t trips, int64_t step) {
     if (failed(count(trips)))
       return failure();
+    noteDecision(loop->getOperands().take_front(loop.getNumControlOperands()));
     FailureOr<Values> carried = mapped(loop.getInitArgs());
     for (int64_t trip = 0; trip < trips && succeeded(carried); ++trip) {
       Value travelled = pooled(b.getI64IntegerAttr(trip * step));
@@ -397,7 +411,7 @@ private:
     auto policy = dyn_cast<loom::UnrollOp>(loop.getBody()->front());
     std::optional<int64_t> factor = 1;
     if (policy)
-      factor = policy.getFactor() ? loom::integerValue(mapped(policy.getFactor())) : INT64_MAX;
+      factor = policy.getFactor() ? facts.of(mapped(policy.getFactor())).constant() : INT64_MAX;
     if (!factor)
       return fail(Diag::NotConstant, "the factor to unroll by");
     if (isCounted && (trips.max <= std::max<int64_t>(*factor, 1) || isHostCode))
@@ -452,6 +466,7 @@ private:
   const Callees &callees;
   Tally &tally;
   Facts facts;
+  KeptPromises kept;
   Emitter b;
 
   Block *entry = nullptr;
@@ -473,12 +488,16 @@ private:
 };
 
 struct SpecializePass : impl::SpecializeBase<SpecializePass> {
+  using SpecializeBase::SpecializeBase;
+
   void runOnOperation() override {
+    using enum KeptPromises::Doubt;
+    KeptPromises::Doubt doubt = keepsOpenPromises ? Unproven : keepsFalsePromises ? Refuted : None;
     ModuleOp module = getOperation();
     Callees callees(module);
     Tally tally;
     for (auto kernel : module.getOps<loom::KernelOp>())
-      if (tally.isPastLimit || failed(Specializer(kernel, callees, tally).run()))
+      if (tally.isPastLimit || failed(Specializer(kernel, callees, tally, doubt).run()))
         signalPassFailure();
     for (auto function : llvm::make_early_inc_range(module.getOps<loom::FuncOp>()))
       function.erase();
@@ -494,7 +513,8 @@ LogicalResult specializeProgram(loom::ProgramOp program, StringRef chip, unsigne
   target->setChip(chip);
   target->setSubgroupSize(subgroupSize);
   Tally tally{.ops = ops};
-  LogicalResult result = Specializer(*target, callees, tally).runOnProgram(program);
+  LogicalResult result =
+      Specializer(*target, callees, tally, KeptPromises::Doubt::None).runOnProgram(program);
   ops = tally.ops;
   return result;
 }

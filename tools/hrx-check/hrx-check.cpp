@@ -30,6 +30,8 @@ static void addOptions(CLI::App &app, check::Request &request, JobFiles &files) 
   addRepeated(app, "--case", "NAME", "Run only the cases named",
               [&request](const std::string &name) { request.cases.push_back(name); });
   app.add_flag("--benchmark", request.runsBenchmarks, "Also measure each check.benchmark");
+  app.add_flag("--sanitize,!--no-sanitize", request.sanitizes,
+               "Whether each case runs sanitized as well as plain; default: yes");
   app.add_flag("--no-skips", request.forbidsSkips, "Count a case that cannot run as failed");
   app.set_version_flag("--version", "hrx-check " HRX_VERSION);
 }

@@ -38,6 +38,8 @@ public:
 
   /// Whether the predicate is sure to hold. docs/templates.md gives the rules.
   bool proves(loom::PredicateKind kind, ValueRange operands) const;
+  /// Whether the predicate is sure to be false.
+  bool refutes(loom::PredicateKind kind, ValueRange operands) const;
   /// The range of `upper - lower`, in which terms that both share cancel.
   Fact distance(Value lower, Value upper) const;
   /// The least and the most times that a loop over these bounds runs; `step` is positive.

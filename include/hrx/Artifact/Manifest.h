@@ -47,6 +47,16 @@ struct KernelResources {
   uint32_t codeBytes = 0;
 };
 
+/// A place in the source that the sanitizer's report may name.
+struct SanitizerSite {
+  uint64_t id = 0;
+  /// As `file:line:column`; then the calls that lead there, innermost first.
+  std::string location;
+  std::vector<std::string> callers;
+  /// `{N}` stands for the report's value N as an integer, and `{N:f}` as an f64. Empty for a use.
+  std::string message;
+};
+
 struct KernelEntry {
   /// As exported.
   std::string name;
@@ -67,6 +77,7 @@ struct KernelEntry {
   /// Over the names of `workload`.
   std::array<Formula, 3> workgroups;
   KernelResources resources;
+  std::vector<SanitizerSite> sanitizerSites;
 };
 
 struct Manifest {

@@ -12,6 +12,8 @@ struct Request {
   host::DeviceChoice device;
   /// The cases to run; all if there are none.
   std::vector<std::string> cases;
+  /// Whether each case also runs with the checks of `hrxc --sanitize`.
+  bool sanitizes = true;
   bool runsBenchmarks = false;
   /// Whether a case that cannot run counts as failed.
   bool forbidsSkips = false;

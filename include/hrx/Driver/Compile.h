@@ -57,6 +57,7 @@ struct Job {
   bool retarget = false;
   std::vector<Variant> variants;
   bool lineTables = false;
+  bool sanitize = false;
   /// These two are only for `Emit::Hsaco`.
   ReportFormat report = ReportFormat::None;
   Budget budget;

@@ -11,6 +11,9 @@ namespace hrx {
 #define GEN_PASS_REGISTRATION
 #include "hrx/Transforms.h.inc"
 
+/// On a sanitized kernel: for each site, its id, its message, and its position and callers'.
+inline constexpr StringLiteral sanitizerSitesAttrName = "loom.sanitizer_sites";
+
 /// Whether `roots` is empty, or holds the kernel's symbol or its exported name.
 bool isRequested(loom::KernelOp kernel, ArrayRef<std::string> roots);
 

@@ -1,0 +1,23 @@
+// What a sanitized kernel leaves for the host. docs/sanitizer.md publishes this layout.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace hrx {
+
+/// No kernel's exported name starts with a dot.
+inline constexpr std::string_view sanitizerReportSymbol = ".hrx.report";
+
+struct SanitizerReport {
+  /// The site that failed; zero while none has. The work-item that sets it fills in the rest.
+  uint64_t site;
+  /// The site that used a spoiled value, or `site` again.
+  uint64_t use;
+  std::array<uint64_t, 3> values;
+  std::array<uint32_t, 3> workgroup;
+  std::array<uint32_t, 3> workitem;
+};
+
+} // namespace hrx
