@@ -30,6 +30,15 @@ TEST(Manifest, ReadsAndWritesEveryKey) {
   EXPECT_EQ(writeManifest(*manifest), version1());
 }
 
+TEST(Manifest, ReadsAllThatTheFirstReleaseWrote) {
+  Result<std::string> json = readWholeFile(
+      HRX_TEST_INPUTS "/../../Compatibility/Inputs/format-1/kernels.hsaco.manifest.json");
+  ASSERT_EQ(failureOf(json), "");
+  Result<Manifest> manifest = readManifest(*json);
+  ASSERT_EQ(failureOf(manifest), "");
+  EXPECT_EQ(writeManifest(*manifest), *json);
+}
+
 TEST(Manifest, IgnoresUnknownKeys) {
   for (std::string key : {"\"llvm_version\"", "\"symbol\"", "\"offset\"", "\"vgprs\""})
     EXPECT_EQ(writeManifest(*readManifest(edited(key, "\"later\": [{}], " + key))), version1());

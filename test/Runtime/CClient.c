@@ -1,4 +1,4 @@
-/* A client of the first release, in C99. It must build and run against every later one. */
+/* The C API, from C99. */
 #include <hrx/hrx.h>
 
 #include <stdio.h>
