@@ -1,4 +1,4 @@
-"""Compares a code object's manifest with its metadata note, and prints each kernel's kernarg size."""
+"""Compares a code object's manifest with its metadata, and prints each kernel's kernarg size."""
 import hashlib
 import json
 import pathlib

@@ -1,8 +1,8 @@
 """Runs each sanitized kernel with an `n` that is right, and with one that breaks one work-item.
 
 A body has `%i`, the work-item's number among 128; `%k`, which is `n` for work-item 70 and `%i` for
-the others; and the views `%ints`, which holds 0, 3, 6..., and `%out`. `// fails` marks the line that
-the report must name, and `// uses` that of its note.
+the others; and the views `%ints`, which holds 0, 3, 6..., and `%out`. `// fails` marks the line
+that the report must name, and `// uses` that of its note.
 """
 import re
 import subprocess
@@ -75,13 +75,15 @@ CASES = {
     "dynamic_extent": Case("""
         %some = buffer.view %source[%start] : buffer -> view<[%n]xi32>
         %r = view.load %some[%i] : view<[%n]xi32> -> i32 // fails""",
-                           lambda k: 3 * np.arange(128), OUTSIDE.format(127, 0, 127), 127, 128, 127),
+                           lambda k: 3 * np.arange(128), OUTSIDE.format(127, 0, 127),
+                           bad=127, good=128, culprit=127),
     "vector": Case("""
         %first = scf.select %odd_one, %n, %c0 : index
         %v = vector.load %ints[%first] : view<128xi32> -> vector<4xi32> // fails
         %r = vector.extract %v[3] : vector<4xi32> -> i32""",
                    lambda k: np.where(np.arange(128) == 70, 381, 9),
-                   "indices 125 to 128 do not fit axis 0 of the view, whose extent is 128", 125, 124),
+                   "indices 125 to 128 do not fit axis 0 of the view, whose extent is 128",
+                   bad=125, good=124),
     "masked": Case("""
         %mask = vector.splat %fits : vector<1xi1>
         %ones = vector.splat %one : vector<1xi32>
