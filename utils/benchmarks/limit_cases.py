@@ -63,7 +63,8 @@ def calls(depth: int, fanout: int, op: str = "func.call @f^") -> str:
     form = head + "(%x0: f32) -> (f32) {\nBODY" + end + f".return %x{fanout} : f32\n}}"
     leaf = form.replace("$", "0").replace("BODY", lines(fanout, "%x$ = scalar.mulf %x^, %x^ : f32"))
     return (leaf + "\n" + lines(depth - 1, form.replace("BODY", body))
-            + kernel(f"%y = {op.replace('^', str(depth - 1))}(%x0) : (f32) -> (f32)\n" + store("%y")))
+            + kernel(f"%y = {op.replace('^', str(depth - 1))}(%x0) : (f32) -> (f32)\n"
+                     + store("%y")))
 
 
 def vectors(lanes: int, op: str = "vector.mulf %v, %v") -> str:
@@ -96,13 +97,14 @@ def edge(name: str, limit: int, make: Callable[[int], str], refusal: str, flags:
 def stated_limits() -> Iterator[Case]:
     yield from edge("source bytes", 16 * MIB, padded, "size in bytes")
     tokens = len(re.findall(r"->|\d+|[%@]?[\w.]+|\S", kernel()))
-    yield from edge("tokens", 1_000_000, lambda n: kernel() + "low.filler " * (n - tokens), "number of tokens")
+    yield from edge("tokens", 1_000_000, lambda n: kernel() + "low.filler " * (n - tokens),
+                    "number of tokens")
     yield from edge("letters in a name", 1024, lambda n: kernel(
         f"%{'a' * (n - 1)} = index.constant 1 : index"), "length of this name")
     yield from edge("kernel arguments", 4096, lambda n: kernel().replace(
         "%data: buffer", lines(n - 3, "%a$: i32,") + "%data: buffer"), "length of this list")
     yield from edge("cases", 4096, lambda n: kernel(
-        "scf.switch %n {\n" + lines(n, "case $ { " + store("%x0", "$") + " }") + "default { } }"),
+        "scf.switch %n {\n" + lines(n, "case $ { }") + "default { " + store() + "} }"),
         "length of this list", is_slow=True)
     yield from edge("exits", 128, lambda n: kernel(lines(
         n, "%k$ = index.constant $ : index\n%e$ = index.cmp eq, %n, %k$ : index\n"
@@ -122,18 +124,21 @@ def stated_limits() -> Iterator[Case]:
     yield from edge("nested regions", 128, lambda n: kernel(
         "scf.if %is {\n" * (n - 1) + store() + "}\n" * (n - 1)), "depth of nesting")
     yield from edge("nested attributes", 128, lambda n: (
-        "amdgpu.target<gfx1100> @t {a = " + "[" * n + "]" * n + "}\n" + kernel()), "depth of nesting")
+        "amdgpu.target<gfx1100> @t {a = " + "[" * n + "]" * n + "}\n" + kernel()),
+        "depth of nesting")
     yield from edge("nested calls", 256, lambda n: calls(n - 1, 1), "depth of calls")
     yield from edge("nested templates", 256, lambda n: calls(n - 1, 1, "template.apply<@f^>"),
                     "depth of calls")
-    for trips, refusal in ((62_000, ""), (63_000, "number of ops")):
-        yield Case(f"ops: {trips:,} trips of four", kernel(loops([trips], store("%x0", "%i0"))),
-                   refusal, is_slow=not refusal)
+    # A trip, its `unroll` and its body count one each.
+    for trips, refusal in ((83_000, ""), (84_000, "number of ops")):
+        yield Case(f"ops: {trips:,} trips of three",
+                   kernel(loops([trips], "%unused = index.add %n, %i0 : index\n")), refusal)
     yield from edge("lanes", 4096, lambda n: kernel(vectors(n)), "number of lanes", is_slow=True)
     yield from edge("axes", 15, lambda n: kernel(
         f"%v = buffer.view %data[%start] : buffer -> view<{'2x' * n}f32>\n"
         f"view.store %x0, %v[{', '.join(['%n'] * n)}] : f32, view<{'2x' * n}f32>"), "rank")
-    yield from edge("work-items in a workgroup", 1024, lambda n: kernel(items=n), "workgroup's size")
+    yield from edge("work-items in a workgroup", 1024, lambda n: kernel(items=n),
+                    "workgroup's size")
     yield from edge("work-items along an axis", 2**32 - 1, lambda n: kernel(
         host=f"%groups = index.constant {n} : index", groups="%groups"), "along each axis")
     yield from edge("LDS bytes", 64 << 10, lambda n: allocation("workgroup", n), "workgroup memory")
@@ -161,14 +166,16 @@ def blow_ups() -> Iterator[Case]:
     yield Case("a chain of 20,000 formulas", "@A19999@", "nesting of placeholders", "@flags.txt",
                {"flags.txt": "-D A20000=1\n" + lines(20000, "--let A^=A$+1")}, "hrxc")
     yield Case("an endless source", "", "not Loom source", "/dev/zero", place="/dev/zero:1:1")
-    yield Case("an endless config file", kernel(), "not JSON", "--config-file /dev/zero", place="hrxc")
+    yield Case("an endless config file", kernel(), "not JSON", "--config-file /dev/zero",
+               place="hrxc")
 
     yield Case("calls that double", calls(100, 2), ops)
     yield Case("templates that double", calls(100, 2, "template.apply<@f^>"), ops)
     yield Case("a function that calls itself", calls(2, 1).replace("call @f0", "call @f1"),
                "calls itself")
     yield Case("a template that applies itself",
-               calls(2, 1, "template.apply<@f^>").replace("apply<@f0", "apply<@f1"), "depth of calls")
+               calls(2, 1, "template.apply<@f^>").replace("apply<@f0", "apply<@f1"),
+               "depth of calls")
     yield Case("100 kernels that blow up", calls(100, 2) + "".join(
         kernel("%y = func.call @f99(%x0) : (f32) -> (f32)").replace("@k", f"@k{n}")
         for n in range(99)), ops)
@@ -202,7 +209,8 @@ vector.store %r, %out[%n] : vector<4096xf32>, view<1000000xf32>"""), ops)
         "%i0 = kernel.workitem.id<x> : index\n" + lines(100_000, "%i$ = index.add %i^, %n : index")
         + store("%x0", "%i100000"), items=64), is_slow=True)
     yield Case("a chain of 100,000 conditions", kernel(
-        "%c0 = index.cmp ult, %n, %one : index\n" + lines(100_000, "%c$ = scalar.xori %c^, %is : i1")
+        "%c0 = index.cmp ult, %n, %one : index\n"
+        + lines(100_000, "%c$ = scalar.xori %c^, %is : i1")
         + "scf.if %c100000 {\n" + store() + "}"), is_slow=True)
     yield Case("conditions that double", kernel(
         "%c0 = index.cmp ult, %n, %one : index\n"
@@ -246,10 +254,11 @@ vector.store %r, %out[%n] : vector<4096xf32>, view<1000000xf32>"""), ops)
     yield Case("an integer of a million digits",
                kernel(f"%c = index.constant {'9' * MIB} : index"), "length of this")
     yield Case("a float of a million digits",
-               kernel(f"%c = scalar.constant 0.{'3' * MIB} : f32\n" + store("%c")), "length of this")
+               kernel(f"%c = scalar.constant 0.{'3' * MIB} : f32\n" + store("%c")),
+               "length of this")
     yield Case("a mistyped name of a million letters", kernel(
         f"%{'a' * MIB} = index.constant 1 : index\n" + store(f"%{'a' * MIB}b")), "length of this")
-    yield Case("a bad string of a million letters", f'global.rodata.def @d = "{"a" * MIB}"', "expected")
+    yield Case("a stray string of 1 MiB", f'global.rodata.def @d = "{"a" * MIB}"', "expected")
     yield Case("16 million brackets", "[" * 16_000_000, "number of tokens")
     yield Case("900,000 brackets", "#a = #x<k=" + "[" * 900_000, "depth of nesting")
     yield Case("300,000 open regions", kernel("scf.if %is {\n" * 300_000), "depth of nesting")
@@ -260,9 +269,10 @@ vector.store %r, %out[%n] : vector<4096xf32>, view<1000000xf32>"""), ops)
     yield Case("50,000 wrong config keys", kernel(lines(50_000, "%c$ = config.get @key$ : index"))
                + lines(50_000, "config.decl @kee$ : index"), "no input file defines")
 
-    for flag, nest in (("--config-file", '{"a":'), ("--variants", '{"config":'), ("--batch", "[")):
+    for flag, nest, end in (("--config-file", '{"a":', "}"), ("--variants", '{"config":', "}"),
+                            ("--batch", "[", "]")):
         yield Case(f"deep JSON for {flag}", kernel(), "too deeply", f"{flag} deep.json",
-                   {"deep.json": nest * 1_000_000 + "1" + ("]" if nest == "[" else "}") * 1_000_000},
+                   {"deep.json": nest * 1_000_000 + "1" + end * 1_000_000},
                    "hrxc")
     yield Case("2^40 variants", kernel(), "4096 variants", "--variants v.json",
                {"v.json": json.dumps({"config": {f"c{n}": [0, 1] for n in range(40)}})}, "hrxc")
