@@ -6,14 +6,19 @@
 
 namespace hrx {
 
+bool losesTrail(Operation *op) {
+  if (auto reduce = dyn_cast<loom::ReduceOp>(op))
+    return reduce.getScope() == loom::Scope::Workgroup;
+  return isa<loom::ScanOp, loom::MmaOp, loom::FragmentRepackOp>(op);
+}
+
 bool isUse(OpOperand &operand) {
   Operation *op = operand.getOwner();
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return operand.getOperandNumber() < loop.getNumControlOperands();
   if (isa<scf::IfOp, scf::ConditionOp>(op))
     return operand.getOperandNumber() == 0;
-  return accessedAddress(op) || isa<loom::DecidedOp, loom::AssertOp, loom::ReduceOp, loom::ScanOp,
-                                    loom::BallotOp, loom::MmaOp, loom::FragmentRepackOp>(op);
+  return accessedAddress(op) || isa<loom::DecidedOp, loom::AssertOp>(op) || losesTrail(op);
 }
 
 /// A condition bears on the values that it names, and on those that other conditions tie to them.

@@ -14,8 +14,8 @@ namespace fs = std::filesystem;
 
 namespace {
 /// Removes its file unless that has been renamed.
-struct Temporary {
-  ~Temporary() { unlink(path.c_str()); }
+struct StagedFile {
+  ~StagedFile() { unlink(path.c_str()); }
 
   fs::path path;
   fs::path destination;
@@ -36,7 +36,7 @@ static Status writeTo(const fs::path &path, const OutputFile &file) {
 }
 
 Status writeOutputs(std::span<const OutputFile> files) {
-  std::list<Temporary> temporaries;
+  std::list<StagedFile> temporaries;
   std::error_code error;
   for (const OutputFile &file : files) {
     if (fs::file_status status = fs::status(file.path, error);
@@ -54,7 +54,7 @@ Status writeOutputs(std::span<const OutputFile> files) {
     temporaries.emplace_back(destination.parent_path() / name, destination);
     HRX_TRY(writeTo(temporaries.back().path, file));
   }
-  for (const Temporary &temporary : temporaries) {
+  for (const StagedFile &temporary : temporaries) {
     fs::rename(temporary.path, temporary.destination, error);
     if (error)
       return cannotWrite(temporary.destination, error);

@@ -2,6 +2,8 @@
 #define FMT_HEADER_ONLY
 #include "Text.h"
 
+#include <fmt/format.h>
+
 namespace hrx::einsum {
 
 std::string formatText(fmt::string_view pattern, fmt::format_args arguments) {

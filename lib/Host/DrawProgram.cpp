@@ -157,7 +157,7 @@ private:
         for (const Touch &own : node.touches)
           if (Certainty found = conflict(theirs, own);
               found != Certainty::Never &&
-              !(isPromised && theirs.range->buffer == own.range->buffer)) {
+              (!isPromised || theirs.range->buffer != own.range->buffer)) {
             needed = std::max(needed, found);
             buffers.insert(program.bufferName(owners[own.range->buffer]));
           }

@@ -1,6 +1,8 @@
 #include "Module.h"
 #include "hrx/Artifact/Selection.h"
 
+#include <bit>
+
 namespace hrx::runtime {
 
 Module::Module(std::shared_ptr<Gpu> gpu, std::string_view file) : gpu(std::move(gpu)) {
@@ -59,8 +61,8 @@ void *Module::findVariable(const std::string &name) const {
   if (status == HSA_STATUS_ERROR_INVALID_SYMBOL_NAME)
     return nullptr;
   hsa.check(status, "find '" + name + "'");
-  return hsa.query<void *>(hsa.executable_symbol_get_info, symbol,
-                           HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS);
+  return std::bit_cast<void *>(hsa.query<uint64_t>(hsa.executable_symbol_get_info, symbol,
+                                                   HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS));
 }
 
 } // namespace hrx::runtime

@@ -210,7 +210,7 @@ private:
       return;
     Operation *certainUse = findUse(
         spread(promise.spoiled, [](OpOperand &operand) { return !spoilsConditionally(operand); }),
-        [&](Operation *op) { return alwaysRuns(op); });
+        [&](Operation *op) { return alwaysRuns(op) && !losesTrail(op); });
     Operation *use = certainUse;
     if (!use && promise.isAlways)
       use = findUse(spread(promise.spoiled), [](Operation *) { return true; });

@@ -35,7 +35,7 @@ namespace {
 class Sanitizer {
 public:
   explicit Sanitizer(loom::KernelOp kernel)
-      : body(kernel.getDevice()), b(kernel), breaches(kernel, b) {}
+      : body(kernel.getDevice()), buffers(kernel), b(kernel), breaches(kernel, b) {}
 
   void run() {
     SmallVector<Value> promised;
@@ -85,6 +85,8 @@ private:
     if (auto assertion = dyn_cast<loom::AssertOp>(op))
       used.push_back(breaches.unless(assertion.getCondition(), "the assertion fails"));
     check(used);
+    if (!used.empty())
+      endLoopIf(op, breaches.anyFailed(used));
 
     if (isa<scf::SCFDialect>(op->getDialect()))
       return instrumentControlFlow(op);
@@ -94,9 +96,25 @@ private:
         .Case([&](arith::SelectOp choice) { followSelection(choice); })
         .Case<arith::AndIOp, arith::OrIOp>([&](auto) { followLogic(op); })
         .Case<loom::ShuffleOp, loom::FirstLaneOp>([&](auto) { followAcrossLanes(op); })
+        .Case([&](loom::ReduceOp reduce) {
+          if (!losesTrail(op))
+            followIntoPool(op, reduce.getClusterSizeAttr());
+        })
+        .Case([&](loom::BallotOp) { followIntoPool(op, {}); })
         .Default([&](Operation *) { follow(op); });
     if (isPromise(op))
       testPromise(op);
+  }
+
+  /// A spoiled loop might never end, and the report would never be read.
+  void endLoopIf(Operation *op, Value hasFailed) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      loop.setUpperBound(b.select(hasFailed, loop.getLowerBound(), loop.getUpperBound()));
+      loop.setStep(b.select(hasFailed, b.i64(1), loop.getStep()));
+    } else if (auto test = dyn_cast<scf::ConditionOp>(op)) {
+      test.getConditionMutable().assign(
+          b.select(hasFailed, b.integer(b.getI1Type(), 0), test.getCondition()));
+    }
   }
 
   Breaches of(Value value) const { return spoilers.lookup(value); }
@@ -169,6 +187,24 @@ private:
               twin->getResult(0).setType(word.getType());
               return twin->getResult(0);
             })});
+  }
+
+  /// Every lane of a cluster gets the breach of the last one that has any.
+  void followIntoPool(Operation *op, IntegerAttr clusterSize) {
+    Breaches pooled = of(op->getOperand(0));
+    if (pooled.empty())
+      return;
+    auto largest = [&](Value value) -> Value {
+      return b.make<loom::ReduceOp>(value.getType(), value, loom::Combiner::MaxUI,
+                                    loom::Scope::Subgroup, clusterSize);
+    };
+    const Breach *own = breaches.firstOf(pooled);
+    Value rank = b.add(b.resize(b.make<loom::QueryOp>(loom::QueryKind::LaneId), 32), 1);
+    Value isChosen =
+        b.compare(CmpIPredicate::eq, rank, largest(b.select(own->hasFailed, rank, b.i32(0))));
+    spoil(op->getResult(0), {breaches.transport(own, [&](Value word) {
+            return largest(b.select(isChosen, word, b.i64(0)));
+          })});
   }
 
   void instrumentControlFlow(Operation *op) {
@@ -261,6 +297,40 @@ private:
     return b.make<loom::PredicateOp>(loom::PredicateKind::Range, ValueRange{value, low, high});
   }
 
+  /// Null unless `root` is an allocation or read-only data.
+  Value sizeOf(Value root) {
+    if (auto data = root.getDefiningOp<loom::DataOp>())
+      return b.i64(int64_t(data.getBytes().size()));
+    auto alloca = root.getDefiningOp<loom::AllocaOp>();
+    return alloca ? alloca.getBytes() : Value();
+  }
+
+  /// For an address that a selection, a branch or a loop gave: the size of the allocation that it
+  /// lies in. Adds its place in that to `offsets`.
+  Value sizeOfMerged(Value address, Operation *access, SmallVector<Value> &offsets) {
+    ArrayRef<Value> roots = buffers.originOf(address).roots;
+    auto first = roots.empty() ? nullptr : roots.front().getDefiningOp<loom::AllocaOp>();
+    auto isLikeFirstAndInScope = [&](Value root) {
+      auto alloca = root.getDefiningOp<loom::AllocaOp>();
+      Operation *user = alloca ? alloca->getBlock()->findAncestorOpInBlock(*access) : nullptr;
+      return user && alloca->isBeforeInBlock(user) && alloca.getSpace() == first.getSpace();
+    };
+    if (!first || !llvm::all_of(roots, isLikeFirstAndInScope))
+      return {};
+    // An address in none of them gets bounds that nothing breaks.
+    Value size = b.i64(INT64_MAX), place = b.i64(INT64_MAX / 2);
+    // Only the low half of a generic address tells the place in LDS or private memory.
+    auto lowBits = [&](Value each) { return b.resize(b.make<loom::AddressBitsOp>(each), 32); };
+    for (Value root : roots) {
+      Value distance = b.resize(b.sub(lowBits(address), lowBits(root)), 64);
+      Value isInside = b.compare(CmpIPredicate::ult, distance, sizeOf(root));
+      size = b.select(isInside, sizeOf(root), size);
+      place = b.select(isInside, distance, place);
+    }
+    offsets.push_back(place);
+    return size;
+  }
+
   /// A view may claim more than the allocation under it has, whose size is known.
   void testAllocation(Operation *access, ArrayRef<Reach> axes, Breaches &into) {
     Value root = accessedAddress(access)->get();
@@ -272,12 +342,10 @@ private:
         offsets.push_back(advance.getBytes());
       root = root.getDefiningOp()->getOperand(0);
     }
-    Value size;
-    if (auto alloca = root.getDefiningOp<loom::AllocaOp>())
-      size = alloca.getBytes();
-    else if (auto data = root.getDefiningOp<loom::DataOp>())
-      size = b.i64(int64_t(data.getBytes().size()));
-    else
+    Value size = sizeOf(root);
+    if (!size)
+      size = sizeOfMerged(root, access, offsets);
+    if (!size)
       return;
 
     int64_t unit = unitBytesOf(access);
@@ -339,6 +407,7 @@ private:
   }
 
   Region &body;
+  const BufferAccess buffers;
   Emitter b;
   BreachBuilder breaches;
   DenseMap<Value, Breaches> spoilers;

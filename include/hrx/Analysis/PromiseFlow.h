@@ -8,7 +8,10 @@
 
 namespace hrx {
 
-/// Whether the operand reaches memory, decides control flow or is pooled with other lanes' values.
+/// Whether the op pools lanes' values in a way that is not followed, and so stands in for a use.
+bool losesTrail(Operation *op);
+
+/// Whether the operand reaches memory, decides control flow or is lost from sight.
 bool isUse(OpOperand &operand);
 
 /// The values that an operand spoils, if it is spoiled.
