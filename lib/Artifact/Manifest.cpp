@@ -33,6 +33,8 @@ static Json writeArgument(const KernelArgument &argument) {
   json["size"] = argument.size;
   if (argument.type == "buffer")
     json["access"] = accessName(argument.access);
+  if (!argument.elementType.empty())
+    json["element_type"] = argument.elementType;
   writeLimits(json, argument.limits);
   return json;
 }
@@ -125,7 +127,8 @@ static KernelArgument readArgument(const Node &node, uint32_t kernargSize) {
                           .type = node["type"].string(),
                           .offset = node["offset"].integer<uint32_t>(),
                           .size = node["size"].integer<uint32_t>(1),
-                          .limits = readLimits(node)};
+                          .limits = readLimits(node),
+                          .elementType = node.stringOr("element_type", "")};
   if (uint64_t{argument.offset} + argument.size > kernargSize)
     node.refuse("ends past kernarg_size");
   if (argument.type == "buffer")

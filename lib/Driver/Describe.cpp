@@ -25,9 +25,37 @@ static Access toAccess(unsigned uses) {
   return uses & Atomically ? Access::Atomic : plain[uses];
 }
 
+static Type accessedElement(Operation *op) {
+  if (auto tile = dyn_cast<loom::FragmentLoadOp>(op))
+    return tile.getStored();
+  if (auto tile = dyn_cast<loom::FragmentStoreOp>(op))
+    return tile.getStored();
+  return getElementTypeOrSelf(op->getNumResults() != 0 ? op->getResult(0) : op->getOperand(0));
+}
+
+/// For each buffer, the type that its accesses share. Bytes may be those of anything, so they count
+/// as none.
+static DenseMap<Value, std::string> elementTypes(loom::KernelOp kernel,
+                                                 const BufferAccess &buffers) {
+  DenseMap<Value, std::string> types;
+  kernel.getDevice().walk([&](Operation *op) {
+    OpOperand *address = accessedAddress(op);
+    if (!address)
+      return;
+    std::string name;
+    if (Type element = accessedElement(op); element.getIntOrFloatBitWidth() >= 16)
+      llvm::raw_string_ostream(name) << element;
+    for (Value root : buffers.originOf(address->get()).roots)
+      if (std::string &shared = types.try_emplace(root, name).first->second; shared != name)
+        shared.clear();
+  });
+  return types;
+}
+
 /// In declaration order, each at its natural alignment, and none smaller than a word.
 static std::vector<KernelArgument> layOutArguments(loom::KernelOp kernel, ArrayRef<Fact> limits) {
   BufferAccess buffers(kernel);
+  DenseMap<Value, std::string> elements = elementTypes(kernel, buffers);
   std::vector<KernelArgument> arguments;
   uint32_t end = 0;
   for (auto [value, name, type, fact] :
@@ -40,7 +68,8 @@ static std::vector<KernelArgument> layOutArguments(loom::KernelOp kernel, ArrayR
                          .offset = uint32_t(llvm::alignTo(end, size)),
                          .size = size,
                          .access = toAccess(buffers.usesOf(value)),
-                         .limits = toLimits(fact)});
+                         .limits = toLimits(fact),
+                         .elementType = elements.lookup(value)});
     end = arguments.back().offset + size;
   }
   return arguments;

@@ -1,5 +1,6 @@
 #include "Bindings.h"
 #include "hrx/Artifact/Join.h"
+#include "hrx/Artifact/Suggestion.h"
 #include "hrx/Host/ScalarText.h"
 
 namespace hrx::host {
@@ -23,7 +24,8 @@ std::string Signature::describe() const {
 Status Signature::check(const std::string &name, const std::string &kind) const {
   if (has(name))
     return {};
-  return Failure{title + " has no " + kind + " '" + name + "'; it has " + describe()};
+  return Failure{title + " has no " + kind + " '" + name + "'; it has " + describe() +
+                 didYouMean(name, declared, &Declared::name)};
 }
 
 std::optional<std::string> aliasedName(std::string_view text) {
@@ -89,6 +91,31 @@ Status Bindings::bind(const Signature &signature, const RunRequest::Texts &given
     if (!value)
       return Failure{"argument '" + name + "': " + value.failure().message};
     values.emplace_back(*value);
+  }
+  return {};
+}
+
+/// Unsigned integers and bytes stand for any bits, and a wider integer may pack narrower numbers.
+static bool isMisread(const ElementType &given, const ElementType &read) {
+  char kind = given.numpyCode[0];
+  if (&given == &read || kind == 'u' || given.size == 1)
+    return false;
+  if (read.name == "bf16")
+    return kind == 'f' || given.size != read.size;
+  return read.numpyCode[0] == 'f' || given.size > read.size;
+}
+
+Status Bindings::checkElementTypes(const KernelEntry &kernel) const {
+  for (const KernelArgument &argument : kernel.args) {
+    const ElementType *read = findElementType(argument.elementType);
+    const std::string &path = request.arguments.at(argument.name);
+    if (!read || argument.access == Access::Write || !path.ends_with(".npy"))
+      continue;
+    if (const ElementType &given = *buffers.at(argument.name)->array.type; isMisread(given, *read))
+      return Failure{"argument '" + argument.name + "': " + path + " holds " +
+                     std::string(given.name) + ", but kernel '" + kernel.name + "' reads " +
+                     argument.elementType +
+                     "; convert the array, or pass its bits as unsigned integers"};
   }
   return {};
 }

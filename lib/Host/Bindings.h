@@ -46,6 +46,9 @@ public:
   Status bind(const Signature &signature, const RunRequest::Texts &given,
               std::vector<Argument> &values);
 
+  /// Refuses a .npy file whose numbers the kernel would read as those of another type.
+  Status checkElementTypes(const KernelEntry &kernel) const;
+
   /// What a buffer argument holds when it is first asked for.
   const Array &fetch(const std::string &name);
 

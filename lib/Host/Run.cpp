@@ -49,6 +49,7 @@ Status Run::bindKernel(const Manifest &manifest) {
   for (const auto &[name, text] : request.workload)
     HRX_TRY(Signature(signature.title, entry.workload).check(name, "workload argument"));
   HRX_TRY(bindings.bind(signature, request.arguments, arguments));
+  HRX_TRY(bindings.checkElementTypes(entry));
   for (const WorkloadArgument &argument : entry.workload) {
     auto given = request.workload.find(argument.name);
     Result<hrx_value> value =

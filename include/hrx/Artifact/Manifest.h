@@ -29,6 +29,8 @@ struct KernelArgument {
   Access access = Access::None;
   /// Integers only.
   ValueLimits limits;
+  /// Buffers only: the type of every access, if they share one of 16 bits or more.
+  std::string elementType;
 };
 
 /// An input of the launch formulas. It is not passed to the kernel.

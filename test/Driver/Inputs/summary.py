@@ -7,5 +7,6 @@ with open(sys.argv[1], encoding="utf-8") as file:
 for kernel in kernels:
     print(*(kernel[key] for key in ("name", "workgroup_size", "subgroup_size", "kernarg_size")))
     for arg in kernel["args"]:
+        arg.pop("element_type", None)
         fixed = [arg.pop(key) for key in ("name", "type", "offset", "size", "access") if key in arg]
         print(*fixed, *(f"{key}={value}" for key, value in sorted(arg.items())))
