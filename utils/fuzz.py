@@ -48,6 +48,10 @@ def placeholders() -> Seeds:
             yield b"\0".join([lines, *(name + b"=16" for name in names[:1]), *chain])
 
 
+def manifests() -> Seeds:
+    return (re.sub(rb"\n *", b"", text) for text in files("*manifest.json", "version-*.json"))
+
+
 def compiled(*targets: str) -> Seeds:
     for source in sorted([*ROOT.glob("examples/**/*.loom"), *ROOT.glob("test/Execution/*.loom")]):
         for target in targets:
@@ -68,7 +72,7 @@ def arrays() -> Seeds:
 TARGETS: dict[str, tuple[collections.abc.Callable[[], Seeds], int]] = {
     "Placeholder": (placeholders, 2048),
     "Parser": (sources, 6144),
-    "Manifest": (lambda: files("*manifest.json", "version-*.json"), 6144),
+    "Manifest": (manifests, 6144),
     "Bundle": (lambda: compiled("gfx1100,gfx942:xnack-"), 32768),
     "CodeObject": (lambda: compiled("gfx1100", "gfx942", "gfx12-generic"), 12288),
     "Npy": (arrays, 1024),
