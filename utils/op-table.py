@@ -101,7 +101,8 @@ SECTIONS = {
     ],
     "Memory": [
         (r"buffer.view", "%b[%bytes] : buffer -> VIEW", "A window."),
-        (r"buffer.alloca", "<workgroup> align(16) %bytes : buffer", "Or `<private>`; `<global>` in a program."),
+        (r"buffer.alloca", "<workgroup> align(16) %bytes : buffer",
+         "Or `<private>`; `<global>` in a program."),
         (r"buffer.assume\..*", "[<space>] %b, ... [{minimum_alignment = 16}] : buffer, ...",
          "The same buffers, with a fact."),
         (r"buffer.constant", 'utf8("text") : buffer', "Read-only data."),

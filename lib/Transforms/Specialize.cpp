@@ -228,6 +228,7 @@ private:
             return fail(Diag::NotConstant, "the operand of 'constexpr'");
           return mapped(op->getOperands());
         })
+        .Case([&](math::RsqrtOp root) { return isProgram ? expand(root) : copyPlain(op); })
         .Case([&](loom::StoreOp store) -> FailureOr<Values> {
           if (mapped(store.getValue()).getDefiningOp<loom::PoisonOp>())
             return fail(Diag::StoredPoison);
@@ -298,6 +299,12 @@ private:
       unsigned bits = result.getType().getIntOrFloatBitWidth();
       return pooled(b.getIntegerAttr(result.getType(), APInt(bits, *constant, bits != 1)));
     });
+  }
+
+  /// MLIR folds a square root and a quotient, but not the two as one op.
+  Values expand(math::RsqrtOp op) {
+    Value root = simplify(b.make<math::SqrtOp>(mapped(op.getOperand()))).front();
+    return simplify(b.make<arith::DivFOp>(b.floating(root.getType(), 1), root));
   }
 
   /// The loader checks what a launch region assumes.

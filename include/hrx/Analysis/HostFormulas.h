@@ -25,7 +25,7 @@ FailureOr<HostFormulas> deriveHostFormulas(loom::KernelOp kernel);
 /// Formulas over a program's arguments. That of a float gives its encoding.
 struct ProgramFormulas {
   /// What to call a computation that no formula can express.
-  static constexpr StringLiteral lackingFeature = "computing this from a program's arguments";
+  static constexpr StringLiteral lackingFeature = "computing this in a program";
 
   /// Empty if no formula can express the value; `blame` then finds the op at fault.
   std::string of(Value value) const;
