@@ -15,6 +15,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
 
 namespace hrx {
 
@@ -37,7 +38,10 @@ CodeGenerator::CodeGenerator(const TargetId &target) : chip(*target.chip) {
   Triple triple("amdgcn-amd-amdhsa");
   TargetOptions options;
   options.MCOptions.AsmVerbose = true;
-  machine.reset(amdgpuTarget(triple).createTargetMachine(triple, chip.name, target.llvmFeatures(),
+  // LLVM 22 can keep a 16-bit value in half a register, but then loses some of them.
+  SubtargetFeatures features(target.llvmFeatures());
+  features.AddFeature("real-true16", /*Enable=*/false);
+  machine.reset(amdgpuTarget(triple).createTargetMachine(triple, chip.name, features.getString(),
                                                          options, Reloc::PIC_, {},
                                                          CodeGenOptLevel::Aggressive));
 }
@@ -90,10 +94,10 @@ Error CodeGenerator::optimize(Module &module) {
   // Older runtimes load version 5, but only version 6 can name a generic target.
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version", chip.isGeneric() ? 600 : 500);
   // A function's own features replace the machine's.
-  if (StringRef modes = machine->getTargetFeatureString(); !modes.empty())
-    for (Function &function : module)
-      if (Attribute own = function.getFnAttribute("target-features"); own.isValid())
-        function.addFnAttr("target-features", (own.getValueAsString() + "," + modes).str());
+  StringRef features = machine->getTargetFeatureString();
+  for (Function &function : module)
+    if (Attribute own = function.getFnAttribute("target-features"); own.isValid())
+      function.addFnAttr("target-features", (own.getValueAsString() + "," + features).str());
   if (Error error = linkDeviceMaths(module, chip))
     return error;
 
