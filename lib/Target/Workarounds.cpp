@@ -86,8 +86,17 @@ static void keepLoadsAbove(MachineInstr &fence, const TargetInstrInfo &opcodes) 
       .addImm(InlineAsm::Extra_HasSideEffects | InlineAsm::Extra_MayStore);
 }
 
-/// LLVM folds a DPP move into an instruction with 64-bit operands, a form that the simulated chips
-/// lack. It folds nothing across a copy, which the register allocator then drops.
+/// Keeps an instruction and its users from being merged. The register allocator drops the copy.
+static void copyResult(MachineInstr &instruction, const TargetInstrInfo &opcodes) {
+  MachineOperand &result = instruction.getOperand(0);
+  Register seen = result.getReg();
+  result.setReg(instruction.getMF()->getRegInfo().cloneVirtualRegister(seen));
+  BuildMI(*instruction.getParent(), std::next(instruction.getIterator()), instruction.getDebugLoc(),
+          opcodes.get(TargetOpcode::COPY), seen)
+      .addReg(result.getReg());
+}
+
+/// LLVM folds a DPP move into an instruction with 64-bit operands, a form that RDNA lacks.
 static void keepOutOfWideUsers(MachineInstr &move, const TargetInstrInfo &opcodes) {
   MachineRegisterInfo &registers = move.getMF()->getRegInfo();
   auto isWide = [&](const MachineOperand &operand) {
@@ -96,14 +105,9 @@ static void keepOutOfWideUsers(MachineInstr &move, const TargetInstrInfo &opcode
                          registers.getRegClass(operand.getReg())))
                .starts_with("VReg_");
   };
-  Register result = move.getOperand(0).getReg();
-  if (none_of(registers.use_nodbg_instructions(result),
-              [&](const MachineInstr &user) { return any_of(user.operands(), isWide); }))
-    return;
-  move.getOperand(0).setReg(registers.cloneVirtualRegister(result));
-  BuildMI(*move.getParent(), std::next(move.getIterator()), move.getDebugLoc(),
-          opcodes.get(TargetOpcode::COPY), result)
-      .addReg(move.getOperand(0).getReg());
+  if (any_of(registers.use_nodbg_instructions(move.getOperand(0).getReg()),
+             [&](const MachineInstr &user) { return any_of(user.operands(), isWide); }))
+    copyResult(move, opcodes);
 }
 
 namespace {
@@ -166,6 +170,9 @@ Pass *createWorkaroundBefore(StringRef pass) {
     return new MachineWorkaround("ATOMIC_FENCE", keepLoadsAbove);
   if (pass == "gcn-dpp-combine")
     return new MachineWorkaround("V_MOV_B32_dpp", keepOutOfWideUsers);
+  // It would give an indexed move an SDWA form, which loses the registers that it may read.
+  if (pass == "si-peephole-sdwa")
+    return new MachineWorkaround("V_MOVRELS_B32_e32", copyResult);
   return nullptr;
 }
 
