@@ -46,6 +46,22 @@ static void convertByLanes(CastInst &cast) {
   cast.eraseFromParent();
 }
 
+/// LLVM turns the extension of a one-lane vector into that of its lane and back, for ever. A scalar
+/// that becomes a vector by a bit cast is left alone.
+static void castToOneLane(Instruction &instruction) {
+  auto *type = dyn_cast<FixedVectorType>(instruction.getType());
+  if (!type || type->getNumElements() != 1)
+    return;
+  IRBuilder<> b(&instruction);
+  auto *extension = dyn_cast<CastInst>(&instruction);
+  Value *lane = extension ? b.CreateCast(extension->getOpcode(),
+                                         b.CreateExtractElement(extension->getOperand(0), 0UL),
+                                         type->getElementType())
+                          : instruction.getOperand(1);
+  instruction.replaceAllUsesWith(b.CreateBitCast(lane, type));
+  instruction.eraseFromParent();
+}
+
 /// LLVM turns `x one K ? y : K` into `x one K ? y : x`, which differs if x is a NaN.
 static void hideConstant(FCmpInst &test) {
   using namespace PatternMatch;
@@ -76,6 +92,28 @@ static void loadExactly(LoadInst &load) {
   }
   load.replaceAllUsesWith(result);
   load.eraseFromParent();
+}
+
+static void prepareForSelection(Instruction &instruction) {
+  TypeSwitch<Instruction *>(&instruction)
+      .Case<FPExtInst, FPTruncInst>([](CastInst *cast) { convertByLanes(*cast); })
+      .Case<ZExtInst, SExtInst, InsertElementInst>([](auto *op) { castToOneLane(*op); })
+      .Case([](FCmpInst *test) { hideConstant(*test); })
+      .Case([](LoadInst *load) { loadExactly(*load); })
+      .Case([](IntrinsicInst *call) {
+        if (call->getIntrinsicID() == Intrinsic::amdgcn_set_inactive)
+          pinOperand(*call);
+      });
+}
+
+/// LLVM makes an addition of an atomic that changes nothing, and then fails to widen it to a word.
+static void addNothing(Instruction &instruction) {
+  auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+  if (atomic && atomic->getType()->getScalarSizeInBits() < 32 &&
+      is_contained({AtomicRMWInst::Or, AtomicRMWInst::Xor, AtomicRMWInst::Sub},
+                   atomic->getOperation()) &&
+      PatternMatch::match(atomic->getValOperand(), PatternMatch::m_Zero()))
+    atomic->setOperation(AtomicRMWInst::Add);
 }
 
 /// LLVM moves a load down into the branch that uses it, past any fence or barrier, though not past
@@ -111,26 +149,23 @@ static void keepOutOfWideUsers(MachineInstr &move, const TargetInstrInfo &opcode
 }
 
 namespace {
-class SelectionWorkarounds : public FunctionPass {
+class Workaround : public FunctionPass {
 public:
+  using Action = void (*)(Instruction &);
   static inline char id = 0;
-  SelectionWorkarounds() : FunctionPass(id) {}
+  explicit Workaround(Action action) : FunctionPass(id), action(action) {}
 
-  StringRef getPassName() const override { return "Work round faults of instruction selection"; }
+  StringRef getPassName() const override { return "Work round faults in what follows"; }
   void getAnalysisUsage(AnalysisUsage &usage) const override { usage.setPreservesCFG(); }
 
   bool runOnFunction(Function &function) override {
     for (Instruction &instruction : make_early_inc_range(instructions(function)))
-      TypeSwitch<Instruction *>(&instruction)
-          .Case<FPExtInst, FPTruncInst>([](CastInst *cast) { convertByLanes(*cast); })
-          .Case([](FCmpInst *test) { hideConstant(*test); })
-          .Case([](LoadInst *load) { loadExactly(*load); })
-          .Case([](IntrinsicInst *call) {
-            if (call->getIntrinsicID() == Intrinsic::amdgcn_set_inactive)
-              pinOperand(*call);
-          });
+      action(instruction);
     return true;
   }
+
+private:
+  Action action;
 };
 
 /// LLVM does not install AMDGPU's opcodes and register classes, so this goes by their names.
@@ -165,7 +200,9 @@ private:
 
 Pass *createWorkaroundBefore(StringRef pass) {
   if (pass == "amdgpu-late-codegenprepare")
-    return new SelectionWorkarounds();
+    return new Workaround(prepareForSelection);
+  if (pass == "atomic-expand")
+    return new Workaround(addNothing);
   if (pass == "machine-sink")
     return new MachineWorkaround("ATOMIC_FENCE", keepLoadsAbove);
   if (pass == "gcn-dpp-combine")
