@@ -116,11 +116,15 @@ template <typename T> Flagged<T> divideScale(T operand, T denominator, T numerat
 
 /// The scaling comes before the one rounding, which matters for a denormal quotient.
 template <typename T> T divideFinish(T a, T b, T quotient, bool wasScaled) {
-  using Exact = std::conditional_t<sizeof(T) == 4, f64, __float128>;
+  using Wide = std::conditional_t<sizeof(T) == 4, f64, __float128>;
+  T fused = std::fma(a, b, quotient);
   if (!wasScaled)
-    return std::fma(a, b, quotient);
-  return (Exact{a} * b + quotient) *
-         (std::abs(quotient) >= 2 ? divisionScale<T> : 1 / divisionScale<T>);
+    return fused;
+  T scale = std::abs(quotient) >= 2 ? divisionScale<T> : 1 / divisionScale<T>;
+  // Rounding through the wider type is safe only for a result with fewer digits.
+  if (std::abs(fused * scale) > Limits<T>::min())
+    return fused * scale;
+  return (Wide{a} * b + quotient) * scale;
 }
 
 template <typename T> T divideFixUp(T estimate, T bottom, T top) {
