@@ -78,6 +78,22 @@ static void mergeReductions(Block *block) {
   }
 }
 
+/// Lanes that part in a loop must meet again before its next iteration, if they work together
+/// there. LLVM may give each path its own way round, unless a convergent op stands at the end.
+static void reconvergeIterations(LoopLikeOpInterface loop) {
+  bool cooperates = false, branches = false;
+  loop->walk([&](Operation *op) {
+    // The only intrinsics so far are matrix instructions.
+    cooperates |= isa<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp, loom::ReduceOp,
+                      loom::ScanOp, loom::BarrierOp, LLVM::CallIntrinsicOp>(op);
+    branches |= op != loop && op->getNumRegions() != 0;
+  });
+  if (cooperates && branches)
+    Emitter(loop->getRegions().back().front().getTerminator())
+        .make<loom::BarrierOp>(loom::MemorySpace::Workgroup, loom::Ordering::Relaxed,
+                               loom::Scope::Subgroup);
+}
+
 namespace {
 class CollectiveLowering {
 public:
@@ -312,6 +328,7 @@ struct LowerCollectivesPass : KernelPass<impl::LowerCollectivesBase<LowerCollect
   LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
     if (kernel.getSubgroupCount() > 1)
       kernel.getDevice().walk(mergeReductions);
+    kernel.getDevice().walk(reconvergeIterations);
     return CollectiveLowering(kernel, chip).run();
   }
 };
