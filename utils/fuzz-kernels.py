@@ -1,0 +1,92 @@
+#!/usr/bin/python3
+"""Checks hrxc on random kernels whose results are known. docs/fuzzing.md is the guide."""
+import argparse
+import sys
+from pathlib import Path
+
+from kernelfuzz.device import Target
+from kernelfuzz.generator import generate
+from kernelfuzz.machine import Region
+from kernelfuzz.reducer import reduce
+from kernelfuzz.trial import CHIPS, Case, failures
+
+KERNELS_IN_A_FILE = 40
+
+
+def numbers(text: str) -> range:
+    first, _, last = text.partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+def run(options: argparse.Namespace) -> int:
+    chosen = [number for span in options.kernels for number in span]
+    failed, executions = set(), 0
+    for start in range(0, len(chosen), KERNELS_IN_A_FILE):
+        batch = chosen[start:start + KERNELS_IN_A_FILE]
+        cases = [Case(generate(options.seed, number)) for number in batch]
+        work = {Target(chip): cases for chip in options.chip or CHIPS}
+        for number, case in zip(batch, cases):
+            turn, rest = divmod(number, options.sanitize_every or 1)
+            if options.sanitize_every and rest == 0:
+                chips = options.chip or list(CHIPS)
+                work.setdefault(Target(chips[turn % len(chips)], True), []).append(case)
+        for target, share in work.items():
+            executions += len(share)
+            for case, problem in failures(options.build, target, share):
+                print(f"FAIL {case.kernel.name[1:]} on {target}: {problem}", flush=True)
+                failed.add(case.kernel.name)
+        if failed and options.stop_early:
+            chosen = chosen[:start + len(batch)]
+            break
+    print(f"{len(chosen)} kernels, {executions} executions, {len(failed)} kernels failed")
+    return 1 if failed else 0
+
+
+def show(options: argparse.Namespace) -> int:
+    case = Case(generate(options.seed, options.kernel))
+    if options.reduce:
+        target = Target(options.chip, options.sanitize)
+
+        def problem(case: Case) -> str:
+            return next((text for _, text in failures(options.build, target, [case])), "")
+
+        kind = problem(case).partition(":")[0]
+        if not kind:
+            sys.exit(f"kernel {options.kernel} does not fail on {target}")
+        case = reduce(case, lambda smaller: problem(smaller).startswith(kind))
+        print("//", problem(case).replace("\n", "\n// "))
+    arguments = [f"{x.size} bytes" if isinstance(x, Region) else x for x in case.kernel.arguments]
+    print("// Arguments:", ", ".join(map(str, arguments)))
+    print(case.text(options.chip), end="")
+    return 0
+
+
+def main() -> int:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("--build", type=Path, default=Path("build"), help="holds bin/ and lib/")
+    common.add_argument("--seed", type=int, default=1)
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+
+    runner = commands.add_parser("run", parents=[common], help="compile, execute and compare")
+    runner.add_argument("kernels", type=numbers, nargs="+", metavar="N[-M]")
+    runner.add_argument("--chip", choices=CHIPS, action="append", help="default: all")
+    runner.add_argument("--sanitize-every", type=int, default=0, metavar="N",
+                        help="also compile every Nth kernel with --sanitize; 0 for none")
+    runner.add_argument("--stop-early", action="store_true", help="at the first file that fails")
+    runner.set_defaults(command=run)
+
+    shower = commands.add_parser("show", parents=[common], help="print one kernel")
+    shower.add_argument("kernel", type=int)
+    shower.add_argument("--chip", choices=CHIPS, default="gfx1100")
+    shower.add_argument("--reduce", action="store_true", help="shrink it while it still fails")
+    shower.add_argument("--sanitize", action="store_true", help="it fails with --sanitize")
+    shower.set_defaults(command=show)
+
+    options = parser.parse_args()
+    status: int = options.command(options)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

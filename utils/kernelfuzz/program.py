@@ -1,0 +1,269 @@
+"""A kernel as a tree of statements, each of which can run on the model and write itself as Loom.
+
+A kernel runs before it is written. Some statements watch their operands meanwhile, and choose
+their text by what they saw: that is how promises come to be true, and tight.
+"""
+import re
+from dataclasses import dataclass, field
+from typing import Any, Callable, Iterable, Iterator
+
+import numpy as np
+
+from .elements import INDEX, OFFSET, Array, Element
+from .machine import Grid, Machine, Region, require
+
+
+@dataclass(frozen=True)
+class Type:
+    element: Element
+    # 0 for a scalar.
+    lanes: int = 0
+
+    def __str__(self) -> str:
+        return f"vector<{self.lanes}x{self.element.name}>" if self.lanes else self.element.name
+
+    @property
+    def family(self) -> str:
+        """What the names of its ops start with."""
+        return "vector" if self.lanes else "index" if self.element in (INDEX, OFFSET) else "scalar"
+
+    def of(self, element: Element) -> "Type":
+        return Type(element, self.lanes)
+
+
+@dataclass(eq=False)
+class Value:
+    type: Type
+    # The generator knows it to be the same throughout a workgroup.
+    is_uniform: bool = False
+    # The generator knows it to be an index from 0 to this.
+    most: int | None = None
+
+    @property
+    def element(self) -> Element:
+        return self.type.element
+
+
+class Writer:
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.names: dict[Value, str] = {}
+        self.lines: list[str] = []
+        self.records: list[str] = []
+        self.indent = ""
+        self.count = 0
+
+    def fresh(self) -> int:
+        self.count += 1
+        return self.count
+
+    def name(self, value: Value) -> str:
+        if value not in self.names:
+            self.names[value] = f"%v{self.fresh()}"
+        return self.names[value]
+
+    def list(self, values: Iterable[Value]) -> str:
+        return ", ".join(map(self.name, values))
+
+    def parameters(self, values: Iterable[Value]) -> str:
+        return ", ".join(f"{self.name(value)}: {value.type}" for value in values)
+
+    def line(self, text: str) -> None:
+        self.lines += [self.indent + line for line in text.split("\n")]
+
+    def fill(self, text: str, statement: "Statement") -> None:
+        """$a, $b and so on are the operands, $r and $s the results, and $t starts other names."""
+        names = dict(zip("abcdefghijklmnopq", map(self.name, statement.operands)))
+        names.update(zip("rs", map(self.name, statement.results)), t=f"%t{self.fresh()}")
+        self.line(re.sub(r"\$(\w)", lambda match: names[match[1]], text))
+
+
+def types_of(values: Iterable[Value]) -> str:
+    return ", ".join(str(value.type) for value in values)
+
+
+@dataclass(eq=False)
+class Statement:
+    operands: list[Value]
+    results: list[Value]
+    blocks: list["Block"] = field(default_factory=list, kw_only=True)
+
+    def forget(self) -> None:
+        """Drops what earlier runs have shown."""
+
+    def run(self, machine: Machine) -> None:
+        raise NotImplementedError
+
+    def write(self, writer: Writer) -> None:
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Block:
+    arguments: list[Value] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    yields: list[Value] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Block"]:
+        yield self
+        for statement in self.statements:
+            for block in statement.blocks:
+                yield from block.walk()
+
+    def uses(self) -> Iterator[list[Value]]:
+        for block in self.walk():
+            yield from (statement.operands for statement in block.statements)
+            yield block.yields
+
+    def run(self, machine: Machine, active: Array, arguments: Iterable[Array] = ()) -> list[Array]:
+        outer, machine.active = machine.active, active
+        machine.values.update(zip(self.arguments, arguments))
+        for statement in self.statements:
+            statement.run(machine)
+        yielded = [machine.use(value) for value in self.yields]
+        machine.active = outer
+        return yielded
+
+    def write(self, writer: Writer, terminator: str = "scf.yield") -> None:
+        writer.indent += "  "
+        for statement in self.statements:
+            statement.write(writer)
+        writer.line(terminator + f" {writer.list(self.yields)} : {types_of(self.yields)}"
+                    * bool(self.yields))
+        writer.indent = writer.indent[:-2]
+
+
+@dataclass(eq=False)
+class Pure(Statement):
+    """One result that follows from a work-item's own operands."""
+
+    text: str
+    model: Callable[..., Any]
+    # The operands for which it is undefined.
+    is_bad: Callable[..., Any] | None = None
+
+    def run(self, machine: Machine) -> None:
+        result, data = self.results[0], [machine.values[value] for value in self.operands]
+        if self.is_bad:
+            machine.use(self.operands[-1])
+            require(not (self.is_bad(*data) & machine.active).any(), self.text)
+        machine.values[result] = result.element.fit(self.model(*data))
+        spoiled = [machine.spoiled[value] for value in self.operands if value in machine.spoiled]
+        if spoiled:
+            machine.spoiled[result] = np.any(spoiled, 0)
+
+    def write(self, writer: Writer) -> None:
+        writer.fill(self.text, self)
+
+
+@dataclass(eq=False)
+class Select(Statement):
+    """What it does not pick may be spoiled."""
+
+    def run(self, machine: Machine) -> None:
+        condition, yes, no = self.operands
+        picks = machine.use(condition) != 0
+        machine.values[self.results[0]] = np.where(picks, machine.values[yes], machine.values[no])
+        if yes in machine.spoiled or no in machine.spoiled:
+            spoiled = (machine.spoiled.get(x, np.False_) for x in (yes, no))
+            machine.spoiled[self.results[0]] = np.atleast_2d(np.where(picks, *spoiled)).any(0)
+
+    def write(self, writer: Writer) -> None:
+        family = "vector" if self.operands[0].type.lanes else "scf"
+        writer.fill(f"$r = {family}.select $a, $b, $c : {self.results[0].type}", self)
+
+
+@dataclass(eq=False)
+class Effect(Statement):
+    """Involves memory or other work-items. The model takes the machine and gives a list."""
+
+    text: str
+    model: Callable[..., list[Array]]
+
+    def run(self, machine: Machine) -> None:
+        results = self.model(machine, *map(machine.use, self.operands))
+        machine.values.update(zip(self.results, results))
+
+    def write(self, writer: Writer) -> None:
+        writer.fill(self.text, self)
+
+
+@dataclass(eq=False)
+class Constant(Statement):
+    number: float
+
+    def run(self, machine: Machine) -> None:
+        result = self.results[0]
+        shape = (result.type.lanes,) * bool(result.type.lanes) + (machine.grid.items,)
+        kind = np.float64 if result.element.is_float else np.int64
+        machine.values[result] = np.full(shape, self.number, kind)
+
+    def write(self, writer: Writer) -> None:
+        t = self.results[0].type
+        writer.fill(f"$r = {t.family}.constant {self.number!r} : {t}", self)
+
+
+@dataclass(eq=False)
+class Allocation(Statement):
+    region: Region
+
+    def run(self, machine: Machine) -> None:
+        copy = machine.item if self.region.space == "private" else machine.group
+        start = machine.memory.starts[self.region]
+        machine.values[self.results[0]] = start + copy * self.region.size
+
+    def write(self, writer: Writer) -> None:
+        writer.fill(f"$t = index.constant {self.region.size} : offset\n"
+                    f"$r = buffer.alloca<{self.region.space}> align(16) $t : buffer", self)
+
+
+@dataclass
+class Kernel:
+    name: str
+    grid: Grid
+    # The wave sizes for which it is defined.
+    waves: list[int]
+    body: Block = field(default_factory=Block)
+    # For each of the body's arguments. The first is the number of workgroups along x.
+    arguments: list[Region | float] = field(default_factory=list)
+    regions: list[Region] = field(default_factory=list)
+    # Whether that argument sizes the grid, which is otherwise a constant.
+    has_workload: bool = False
+
+    @property
+    def outputs(self) -> list[Region]:
+        return [region for region in self.regions if region.space == "global"]
+
+    def evaluate(self) -> dict[int, list[bytes]]:
+        """What the outputs hold in the end, for each wave size."""
+        for block in self.body.walk():
+            for statement in block.statements:
+                statement.forget()
+        expected = {}
+        for wave in self.waves:
+            machine = Machine(self.grid, wave, self.regions)
+            arguments = [
+                np.full(self.grid.items, machine.memory.starts[x] if isinstance(x, Region) else x)
+                for x in self.arguments
+            ]
+            with np.errstate(all="ignore"):
+                self.body.run(machine, machine.active, arguments)
+            expected[wave] = [machine.memory.contents(region) for region in self.outputs]
+            if not machine.saw_wave:
+                return dict.fromkeys(self.waves, expected[wave])
+        return expected
+
+    def text(self) -> str:
+        """Its target is a record of its own name and `.target`, which the caller supplies."""
+        writer = Writer(self.name)
+        count = writer.name(self.body.arguments[0])
+        writer.line(f"kernel.def target(@{self.name}.target) @{self.name}"
+                    f"({f'{count}: index' * self.has_workload}) {{")
+        names = [count, "%rows", "%planes", "%x", "%y", "%z"]
+        for name, number in list(zip(names, self.grid.groups + self.grid.size))[self.has_workload:]:
+            writer.line(f"  {name} = index.constant {number} : index")
+        writer.line(f"  kernel.launch.config workgroups({count}, %rows, %planes)"
+                    " workgroup_size(%x, %y, %z) : index\n"
+                    f"}} launch({writer.parameters(self.body.arguments)}) {{")
+        self.body.write(writer, "kernel.return")
+        return "\n".join(writer.records + writer.lines) + "\n}\n"
