@@ -186,10 +186,38 @@ CASES = {
         %width = scalar.constant 32 : i32
         %r, %valid = kernel.subgroup.shuffle<xor> %w, %one, %width : i32, i32, i32""",
                          lambda k: np.arange(128) ^ 1, BROKEN, culprit=71),
-    "to_reduction": Case(PROMISE + """
+    "through_a_reduction": Case(PROMISE + """
         %w = index.cast %p : index to i32
-        %r = kernel.subgroup.reduce<maxsi> %w {cluster_size = 2} : i32 // uses""",
-                         lambda k: k | 1, BROKEN),
+        %top = kernel.subgroup.reduce<maxsi> %w {cluster_size = 2} : i32
+        %r = scf.select %odd_one, %one, %top : i32""",
+                                lambda k: np.where(k == 70, 1, k | 1), BROKEN, culprit=71),
+    "unused_reduction": Case(PROMISE + """
+        %w = index.cast %p : index to i32
+        %top = kernel.subgroup.reduce<maxsi> %w {cluster_size = 2} : i32
+        %early = index.cmp ult, %i, %c70 : index
+        %r = scf.select %early, %top, %one : i32""",
+                             lambda k: np.where(np.arange(128) < 70, k | 1, 1)),
+    "to_scan": Case(PROMISE + """
+        %w = index.cast %p : index to i32
+        %r = kernel.subgroup.scan<maxsi> %w {mode = inclusive, direction = forward} : i32 // uses
+        """, lambda k: k, BROKEN),
+    "endless_loop": Case("""
+        %v = scf.select %odd_one, %n, %c1 : index
+        %p = index.assume %v [ge(%v, 1)] : index // fails
+        %r = scf.for %j = [%c0 to %c4 step %p](%s = %one : i32) -> (i32) { // uses
+          %t = scalar.addi %s, %s : i32
+          scf.yield %t : i32
+        }""", lambda k: 16 + 0 * k, "false assume: ge(0, 1)", 0, 1),
+    "selected_allocation": Case("""
+        %bytes = index.constant 512 : offset
+        %ping = buffer.alloca<workgroup> align(4) %bytes : buffer
+        %pong = buffer.alloca<workgroup> align(4) %bytes : buffer
+        %memory = scf.select %odd_one, %ping, %pong : buffer
+        %large = buffer.view %memory[%start] : buffer -> view<256xi32>
+        view.store %word, %large[%k] : i32, view<256xi32> // fails
+        %r = view.load %large[%k] : view<256xi32> -> i32""",
+                                lambda k: k, "bytes 512 to 515 do not fit an allocation of 512",
+                                bad=128, good=127),
     "unused": Case(PROMISE + "%r = scalar.addi %word, %one : i32", lambda k: k + 1),
     "guarded": Case(PROMISE + """
         %r = scf.if %fits -> (i32) {
