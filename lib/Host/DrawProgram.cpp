@@ -12,7 +12,7 @@
 namespace hrx::host {
 
 /// Graphviz reads escapes and HTML entities even in quotes.
-static std::string quoted(std::string_view text) {
+static std::string dotString(std::string_view text) {
   std::string escaped;
   for (char c : text)
     escaped += c == '\n'               ? "\\n"
@@ -48,7 +48,7 @@ public:
   }
 
   void draw(std::ostream &out) {
-    out << "digraph " << quoted(program.name) << " {\n  node [shape=box];\n";
+    out << "digraph " << dotString(program.name) << " {\n  node [shape=box];\n";
     for (const ProgramLaunch &launch : program.launches) {
       size_t number = nodes.size();
       const Node &node = nodes.emplace_back(nodeOf(launch));
@@ -57,7 +57,7 @@ public:
       std::string label = std::to_string(number) + ": " + launch.kernel;
       if (launch.condition && node.happens == Certainty::Perhaps)
         label += "\nif " + launch.condition->text();
-      out << "  " << number << " [label=" << quoted(label) << styleOf(node.happens) << "];\n";
+      out << "  " << number << " [label=" << dotString(label) << styleOf(node.happens) << "];\n";
       drawEdgesInto(number, out);
     }
     out << "}\n";
@@ -163,7 +163,7 @@ private:
           }
       if (needed == Certainty::Never)
         continue;
-      out << "  " << earlier << " -> " << number << " [label=" << quoted(joinText(buffers))
+      out << "  " << earlier << " -> " << number << " [label=" << dotString(joinText(buffers))
           << styleOf(needed) << "];\n";
       if (std::min(needed, nodes[earlier].happens) == Certainty::Always)
         for (size_t before = 0; before < earlier; ++before)
