@@ -4,5 +4,6 @@ hrx_add_library(hrxPrecompiled SOURCES ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.c
   LINK hrxStaticLLVM)
 target_include_directories(hrxPrecompiled SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_precompile_headers(hrxPrecompiled PRIVATE Precompiled.h)
+add_dependencies(hrxPrecompiled hrxGenerated)
 
 hrx_add_subdirectories()

@@ -1,4 +1,6 @@
-// Upstream headers only, so that no edit of ours rebuilds the precompiled header.
+// What nearly every file of the compiler includes. The generated ops are the costliest part.
+#include "hrx/Dialect/Loom.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,7 +1,7 @@
 // What all the tools do with their arguments, their errors and standard output.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <CLI/CLI.hpp>
 

@@ -4,8 +4,8 @@
 
 #include "CommandLine.h"
 
+#include "hrx/Backend/AMDGPU/Workarounds.h"
 #include "hrx/Driver/JobFiles.h"
-#include "hrx/Target/Workarounds.h"
 
 namespace hrx {
 

@@ -1,5 +1,5 @@
 #include "hrx/Artifact/SanitizerMessage.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <bit>

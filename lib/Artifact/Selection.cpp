@@ -1,6 +1,6 @@
 #include "hrx/Artifact/Selection.h"
-#include "hrx/Artifact/Join.h"
-#include "hrx/Artifact/Suggestion.h"
+#include "hrx/Support/Join.h"
+#include "hrx/Support/Suggestion.h"
 
 #include <algorithm>
 #include <charconv>

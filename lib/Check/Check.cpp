@@ -2,10 +2,10 @@
 #include "hrx/Check/Check.h"
 #include "Sample.h"
 
-#include "hrx/Artifact/Suggestion.h"
+#include "hrx/Compiler/Expand.h"
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Driver/Expand.h"
 #include "hrx/Host/ArrayFile.h"
+#include "hrx/Support/Suggestion.h"
 #include "hrx/Target/Chip.h"
 
 #include <ostream>

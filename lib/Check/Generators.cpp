@@ -1,8 +1,8 @@
 // Where a case's data comes from, and its files.
 #include "Value.h"
 
-#include "hrx/Artifact/Outputs.h"
 #include "hrx/Host/ArrayFile.h"
+#include "hrx/Support/Outputs.h"
 
 #include <bit>
 #include <filesystem>

@@ -2,7 +2,7 @@
 // compiler's to read and judge.
 #pragma once
 
-#include "hrx/Driver/Excerpt.h"
+#include "hrx/Compiler/Excerpt.h"
 #include "hrx/Syntax/TokenReader.h"
 
 #include <deque>

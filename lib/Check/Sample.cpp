@@ -1,8 +1,8 @@
 #include "Sample.h"
 
-#include "hrx/Artifact/Join.h"
 #include "hrx/Host/Array.h"
 #include "hrx/Host/Parameters.h"
+#include "hrx/Support/Join.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"

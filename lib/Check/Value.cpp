@@ -1,7 +1,7 @@
 #include "Value.h"
 
-#include "hrx/Artifact/Join.h"
 #include "hrx/Host/Array.h"
+#include "hrx/Support/Join.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -3,7 +3,7 @@
 
 #include "Suite.h"
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 #include "hrx/hrx.hpp"
 
 #include <span>

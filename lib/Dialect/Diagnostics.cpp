@@ -1,6 +1,6 @@
 #include "hrx/Dialect/Diagnostics.h"
 
-#include "hrx/Artifact/Suggestion.h"
+#include "hrx/Support/Suggestion.h"
 
 namespace hrx {
 

@@ -1,9 +1,9 @@
 #include "hrx/Driver/Cache.h"
 
-#include "Encoding.h"
+#include "CacheFormat.h"
 
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Outputs.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Outputs.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/BuildID.h"

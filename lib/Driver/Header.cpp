@@ -5,7 +5,7 @@
 #include "HeaderNames.h"
 
 #include "hrx/Artifact/ArgumentType.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"

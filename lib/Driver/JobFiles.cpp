@@ -2,10 +2,10 @@
 
 #include "JsonFile.h"
 
-#include "hrx/Artifact/File.h"
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Driver/Variants.h"
 #include "hrx/Runtime/InstalledGpus.h"
+#include "hrx/Support/File.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,6 +1,6 @@
 #include "JsonFile.h"
 
-#include "hrx/Artifact/File.h"
+#include "hrx/Support/File.h"
 
 #include <nlohmann/json.hpp>
 

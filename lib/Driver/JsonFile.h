@@ -1,7 +1,7 @@
 // The JSON that users write: config files, variants and lists of jobs.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <cstdint>
 #include <functional>

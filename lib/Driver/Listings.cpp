@@ -1,6 +1,6 @@
 // `--list-targets` and `--list-ops`.
 #include "hrx/Driver/Command.h"
-#include "hrx/Syntax/Parse.h"
+#include "hrx/Import/Import.h"
 #include "hrx/Target/Chip.h"
 
 #include "llvm/Support/FormatVariadic.h"

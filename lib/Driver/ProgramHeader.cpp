@@ -1,7 +1,7 @@
 // The generated header's functions for programs.
 #include "HeaderNames.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 namespace hrx {
 

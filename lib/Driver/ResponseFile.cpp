@@ -1,6 +1,6 @@
 #include "hrx/Driver/BuildFiles.h"
 
-#include "hrx/Artifact/File.h"
+#include "hrx/Support/File.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,6 +1,6 @@
 #include "KernelWriter.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "Step.h"
 #include "Writer.h"
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 namespace hrx::einsum {
 

@@ -4,7 +4,7 @@
 #include "Resolve.h"
 #include "Shapes.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #include "Shapes.h"
 #include "WaveProduct.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "Record.h"
 #include "Text.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 #include "hrx/hrx.hpp"
 
 namespace hrx::einsum {

@@ -2,7 +2,7 @@
 #include "Specification.h"
 #include "Text.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 

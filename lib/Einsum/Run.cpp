@@ -3,10 +3,10 @@
 #include "Step.h"
 #include "Text.h"
 
-#include "hrx/Artifact/Join.h"
-#include "hrx/Artifact/Outputs.h"
-#include "hrx/Driver/Compile.h"
+#include "hrx/Compiler/Compile.h"
 #include "hrx/Host/ArrayFile.h"
+#include "hrx/Support/Join.h"
+#include "hrx/Support/Outputs.h"
 
 #include <algorithm>
 #include <charconv>

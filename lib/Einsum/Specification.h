@@ -1,7 +1,7 @@
 // The syntax of numpy.einsum's subscripts.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include "Step.h"
 #include "Text.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 

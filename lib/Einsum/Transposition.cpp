@@ -3,7 +3,7 @@
 #include "Shapes.h"
 #include "Tile.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "Writer.h"
 
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "hrx/Host/Array.h"
 #include "hrx/Artifact/ArgumentType.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,8 +1,8 @@
 #include "hrx/Host/ArrayFile.h"
 #include "ForeignFormats.h"
 #include "Npz.h"
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <filesystem>

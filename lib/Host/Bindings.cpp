@@ -1,8 +1,8 @@
 #include "Bindings.h"
-#include "hrx/Artifact/Join.h"
-#include "hrx/Artifact/Suggestion.h"
 #include "hrx/Host/ArrayFile.h"
 #include "hrx/Host/ScalarText.h"
+#include "hrx/Support/Join.h"
+#include "hrx/Support/Suggestion.h"
 
 #include <filesystem>
 

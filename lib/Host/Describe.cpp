@@ -1,8 +1,8 @@
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Join.h"
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/Array.h"
 #include "hrx/Host/Run.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Join.h"
 
 #include <ostream>
 

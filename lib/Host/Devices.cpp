@@ -1,5 +1,5 @@
 #include "hrx/Host/Devices.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <dlfcn.h>
 

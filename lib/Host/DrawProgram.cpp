@@ -1,9 +1,9 @@
 // A program's dependency graph, for Graphviz.
 #include "Bindings.h"
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Join.h"
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/ScalarText.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Join.h"
 
 #include <numeric>
 #include <ostream>

@@ -1,6 +1,6 @@
 // NumPy's .npy format: magic, version, header length, a Python dictionary, then the elements.
-#include "hrx/Artifact/Join.h"
 #include "hrx/Host/Array.h"
+#include "hrx/Support/Join.h"
 
 #include <algorithm>
 #include <charconv>

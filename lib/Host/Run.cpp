@@ -1,12 +1,12 @@
 #include "hrx/Host/Run.h"
 #include "Bindings.h"
 #include "Profile.h"
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Join.h"
-#include "hrx/Artifact/Outputs.h"
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/ArrayFile.h"
 #include "hrx/Host/ScalarText.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Join.h"
+#include "hrx/Support/Outputs.h"
 
 #include <algorithm>
 #include <functional>

@@ -2,7 +2,7 @@
 #include "Guarded.h"
 #include "Handles.h"
 #include "SanitizerCheck.h"
-#include "hrx/Artifact/File.h"
+#include "hrx/Support/File.h"
 
 #include <dlfcn.h>
 

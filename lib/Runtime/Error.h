@@ -1,7 +1,7 @@
 // Inside the loader a failure is an exception. Api.cpp turns each into a value.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 #include "hrx/hrx.h"
 
 #include <atomic>

@@ -1,5 +1,5 @@
 #include "Gpu.h"
-#include "hrx/Artifact/Join.h"
+#include "hrx/Support/Join.h"
 
 #include <emmintrin.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "Error.h"
-#include "hrx/Artifact/Join.h"
 #include "hrx/Artifact/Manifest.h"
+#include "hrx/Support/Join.h"
 
 #include <charconv>
 

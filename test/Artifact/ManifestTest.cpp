@@ -1,6 +1,6 @@
 #include "FakeCodeObject.h"
-#include "hrx/Artifact/File.h"
 #include "hrx/Artifact/Selection.h"
+#include "hrx/Support/File.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 // Prints the header, with the prefix `k`, for the manifest on standard input.
-#include "hrx/Artifact/File.h"
 #include "hrx/Driver/Header.h"
+#include "hrx/Support/File.h"
 
 #include <cstdio>
 

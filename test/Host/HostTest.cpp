@@ -1,7 +1,7 @@
-#include "hrx/Artifact/File.h"
-#include "hrx/Artifact/Outputs.h"
 #include "hrx/Host/Array.h"
 #include "hrx/Host/ScalarText.h"
+#include "hrx/Support/File.h"
+#include "hrx/Support/Outputs.h"
 
 #include <gmock/gmock.h>
 

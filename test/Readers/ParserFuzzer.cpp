@@ -1,8 +1,8 @@
 // The parser fails if and only if it gives an error, and the verifier accepts whatever it accepts.
 #include "Fuzzer.h"
 
+#include "hrx/Import/Import.h"
 #include "hrx/Syntax/Lexer.h"
-#include "hrx/Syntax/Parse.h"
 
 #include "mlir/IR/Verifier.h"
 

@@ -1,9 +1,9 @@
 // Plans a tensor operation, and writes the plan as Loom or runs it.
 #include "../DeviceOption.h"
 
-#include "hrx/Artifact/Join.h"
 #include "hrx/Driver/Command.h"
 #include "hrx/Einsum/Run.h"
+#include "hrx/Support/Join.h"
 
 #include <charconv>
 #include <iostream>

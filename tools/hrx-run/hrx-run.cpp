@@ -1,9 +1,9 @@
 // Runs one kernel or program of a compiled file on a GPU or on the simulator.
 #include "../DeviceOption.h"
 
-#include "hrx/Artifact/Outputs.h"
 #include "hrx/Host/ArrayFile.h"
 #include "hrx/Host/Run.h"
+#include "hrx/Support/Outputs.h"
 
 #include <iostream>
 

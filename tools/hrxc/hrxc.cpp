@@ -1,10 +1,10 @@
 // Compiles Loom kernels to AMD GPU code objects.
 #include "../ProgramOptions.h"
 
+#include "hrx/Compiler/Log.h"
 #include "hrx/Driver/Batch.h"
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Command.h"
-#include "hrx/Driver/Log.h"
 
 #include <iostream>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Integer formulas: launch shapes and argument conditions in a manifest, and `--let`.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <cstdint>
 #include <set>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hrx/Artifact/Program.h"
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <array>
 #include <cstdint>

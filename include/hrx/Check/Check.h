@@ -1,9 +1,9 @@
 // What hrx-check does: it runs the tests that Loom files carry.
 #pragma once
 
-#include "hrx/Artifact/Outputs.h"
-#include "hrx/Driver/Compile.h"
+#include "hrx/Compiler/Compile.h"
 #include "hrx/Host/Devices.h"
+#include "hrx/Support/Outputs.h"
 
 namespace hrx::check {
 

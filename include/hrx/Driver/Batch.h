@@ -1,7 +1,7 @@
 // Many jobs in one process.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <functional>
 #include <ostream>

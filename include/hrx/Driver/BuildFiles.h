@@ -1,7 +1,7 @@
 // The files through which a build system talks to a compiler.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <functional>
 #include <span>

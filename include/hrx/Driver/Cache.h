@@ -1,7 +1,7 @@
 // A folder of finished compilations, which any number of processes may share.
 #pragma once
 
-#include "hrx/Driver/Compile.h"
+#include "hrx/Compiler/Compile.h"
 
 #include <cstdint>
 #include <ostream>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hrx/Artifact/Outputs.h"
-#include "hrx/Driver/Compile.h"
+#include "hrx/Compiler/Compile.h"
+#include "hrx/Support/Outputs.h"
 
 namespace hrx {
 

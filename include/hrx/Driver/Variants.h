@@ -1,8 +1,8 @@
 // The file that `--variants` names. docs/variants.md describes it.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
-#include "hrx/Driver/Compile.h"
+#include "hrx/Compiler/Compile.h"
+#include "hrx/Support/Result.h"
 
 namespace hrx {
 

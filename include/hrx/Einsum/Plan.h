@@ -1,8 +1,8 @@
 // From an einsum specification and its operands' shapes to Loom source.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
 #include "hrx/Einsum/Operations.h"
+#include "hrx/Support/Result.h"
 
 #include <vector>
 

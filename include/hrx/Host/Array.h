@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hrx/Artifact/ArgumentType.h"
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <cstdint>
 #include <iosfwd>

@@ -1,7 +1,7 @@
 // The tools' `--device` option.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 #include "hrx/hrx.hpp"
 #include "hrx/hrx_sim.h"
 

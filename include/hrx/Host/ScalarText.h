@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 #include "hrx/hrx.h"
 
 #include <string_view>

@@ -1,7 +1,7 @@
 // The one thing that the compiler asks of HSA, for `--target native`.
 #pragma once
 
-#include "hrx/Artifact/Result.h"
+#include "hrx/Support/Result.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Starting and stopping the runtime, and the simulator's own controls.
 #include "Hsa/Runtime.h"
 
-#include "hrx/Artifact/Suggestion.h"
+#include "hrx/Support/Suggestion.h"
 
 #include "hrx/hrx_sim.h"
 

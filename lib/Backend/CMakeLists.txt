@@ -1,0 +1,1 @@
+hrx_add_subdirectories()

@@ -1,0 +1,36 @@
+// The stages that `compile` strings together.
+#pragma once
+
+#include "DiagnosticPrinter.h"
+
+#include "hrx/Backend/AMDGPU/CodeGen.h"
+#include "hrx/Compiler/Excerpt.h"
+#include "hrx/Conversion/Passes.h"
+#include "hrx/Describe/Describe.h"
+#include "hrx/Syntax/Source.h"
+
+namespace hrx {
+
+/// Fills the placeholders of each source. `placeholders` must outlive the printer's last use.
+FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &placeholders,
+                                             DiagnosticPrinter &printer, MLIRContext *context,
+                                             const Excerpt *excerpt = nullptr);
+
+/// In place of the expanded sources.
+std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticPrinter &printer,
+                                MLIRContext *context);
+
+/// Those asked for; else those that the kernels name; else those of any target record.
+FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program);
+
+/// Gives `chip` each kernel, function and template that is written only for other chips.
+void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots);
+
+/// A module that has only this kernel and what it uses.
+std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRef symbol);
+
+/// One object file from those of the entries, which hold a kernel each. Sets the entries' symbols.
+llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
+                                          ArrayRef<std::string> code);
+
+} // namespace hrx
