@@ -1,7 +1,7 @@
 hrx_add_mlir_library(hrxCompiler
-  SOURCES Compile.cpp Report.cpp SharedCode.cpp Targets.cpp
+  SOURCES Pipeline.cpp Report.cpp Schedule.cpp SharedCode.cpp Targets.cpp
   LINK hrxAMDGPU hrxConversion hrxDescribe hrxImport hrxLog hrxSources)
-set_source_files_properties(Compile.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(Pipeline.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
 
 # Header-only, so that hrxc loads no shared library for it at start-up.
 hrx_add_library(hrxLog SOURCES Log.cpp)

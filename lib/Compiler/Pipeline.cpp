@@ -1,0 +1,261 @@
+#include "Pipeline.h"
+
+#include "hrx/Compiler/Log.h"
+#include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Import/Import.h"
+#include "hrx/Transforms/FindBodyConditions.h"
+#include "hrx/Transforms/LimitAlignments.h"
+#include "hrx/Transforms/Passes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Config/llvm-config.h"
+
+namespace hrx {
+
+template <typename... Passes> static LogicalResult runPasses(ModuleOp module, Passes... passes) {
+  PassManager manager(module.getContext());
+  // The module is verified where it enters and where it leaves MLIR.
+  manager.enableVerifier(false);
+  (manager.addPass(std::move(passes)), ...);
+  return manager.run(module);
+}
+
+static Job withVariant(const Job &job, const Variant &variant) {
+  Job bound = job;
+  for (const auto &[name, text] : variant.defines) {
+    bound.lets.erase(name);
+    bound.defines[name] = text;
+  }
+  for (const auto &[name, text] : variant.config)
+    bound.config[name] = text;
+  return bound;
+}
+
+/// Adds what only the back end knows, having checked that it laid the arguments out as the ABI
+/// says.
+static llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {
+  if (!llvm::equal(entry.args, usage.arguments, [](const KernelArgument &argument, auto slot) {
+        return slot == std::pair(argument.offset, argument.size);
+      }))
+    return llvm::createStringError("the arguments of '" + entry.name +
+                                   "' are not where the ABI puts them");
+  entry.kernargSize = usage.kernargBytes;
+  entry.resources = {usage.vgprs, usage.sgprs, usage.ldsBytes, usage.scratchBytes,
+                     uint32_t(usage.code.size())};
+  return llvm::Error::success();
+}
+
+template <typename Options> static Options selection(const Job &job, const Chip &chip) {
+  return {chip.name.str(), chip.family.name.str(), chip.family.defaultWaveSize,
+          llvm::to_vector(job.roots)};
+}
+
+Manifest emptyManifest() { return {HRX_VERSION, LLVM_VERSION_STRING}; }
+
+Pipeline::Pipeline(const Job &job, const Variant &variant, Outcome &outcome)
+    : job(withVariant(job, variant)), key(variant.key()), outcome(outcome),
+      printer(&context, outcome.messages) {
+  context.printOpOnDiagnostic(false);
+  context.loadDialect<loom::LoomDialect>();
+}
+
+LogicalResult Pipeline::read(const Excerpt *excerpt) {
+  FailureOr<std::vector<Source>> sources =
+      expandSources(job, placeholders, printer, &context, excerpt);
+  if (failed(sources))
+    return failure();
+  llvm::raw_string_ostream out(outcome.output);
+  if (job.emit == Emit::Loom) {
+    for (const Source &source : *sources)
+      out << source.text() << (source.text().ends_with("\n") ? "" : "\n");
+    return success();
+  }
+  if (failed(parse(*sources)))
+    return failure();
+  if (job.emit == Emit::Mlir) {
+    out << *program << '\n';
+    return success();
+  }
+  // Neither needs the other, so the errors of both are given.
+  bool isLinked = succeeded(runPasses(*program, createLink()));
+  return success(succeeded(runPasses(*program, createBindConfig())) && isLinked);
+}
+
+LogicalResult Pipeline::specialize(const TargetId &target) {
+  if (!specialized)
+    specialized = specializeAndDescribe(target);
+  return *specialized;
+}
+
+LogicalResult Pipeline::optimize(const TargetId &target) {
+  if (failed(specialize(target)) || failed(lower()))
+    return failure();
+  StageTimer timer("optimise");
+  generator.emplace(target, job.withoutWorkarounds);
+  return check(generator->optimize(*module));
+}
+
+LogicalResult Pipeline::generateEachKernel() {
+  StageTimer timer("generate");
+  for (const KernelEntry &entry : outcome.manifest.kernels) {
+    std::unique_ptr<llvm::Module> alone = isolateKernel(*module, entry.symbol);
+    if (failed(check(generator->emit(*alone, CodeGenerator::Format::Object)
+                         .moveInto(outcome.code.emplace_back()))))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult Pipeline::absorb(llvm::iterator_range<std::deque<Outcome>::iterator> others) {
+  for (Outcome &other : others) {
+    for (const KernelEntry &entry : other.manifest.kernels) {
+      absorbedFrom[outcome.manifest.kernels.size()] = &other;
+      outcome.manifest.kernels.push_back(entry);
+    }
+    llvm::append_range(outcome.manifest.programs, other.manifest.programs);
+    llvm::move(other.code, std::back_inserter(outcome.code));
+  }
+  // Programs that launch nothing have no code to share.
+  if (outcome.code.empty())
+    return generate();
+  return check(mergeVariants(outcome.manifest.kernels, outcome.code).moveInto(outcome.output));
+}
+
+LogicalResult Pipeline::generate() {
+  StageTimer timer("generate");
+  if (job.emit == Emit::Llvm) {
+    llvm::raw_string_ostream(outcome.output) << *module;
+    return success();
+  }
+  using enum CodeGenerator::Format;
+  return check(
+      generator->emit(*module, job.emit == Emit::Asm ? Assembly : Object).moveInto(outcome.output));
+}
+
+LogicalResult Pipeline::link(const Chip &chip) {
+  StageTimer timer("link");
+  llvm::StringMap<KernelUsage> usage;
+  if (failed(check(readKernelUsage(outcome.output).moveInto(usage))))
+    return failure();
+  bool fitsBudget = true;
+  for (auto [position, entry] : llvm::enumerate(outcome.manifest.kernels)) {
+    // What is said of a kernel belongs to its own variant.
+    llvm::scope_exit handOver([&, count = outcome.messages.size()] {
+      if (Outcome *owner = absorbedFrom.lookup(position)) {
+        llvm::append_range(owner->messages, llvm::drop_begin(outcome.messages, count));
+        outcome.messages.resize(count);
+      }
+    });
+    const KernelUsage &own = usage[entry.symbol];
+    if (failed(check(completeEntry(entry, own))))
+      return failure();
+    fitsBudget &=
+        succeeded(checkBudget(job.budget, entry, own,
+                              kernelLocations.try_emplace(entry.name, firstKernel).first->second));
+    if (job.report != ReportFormat::None)
+      outcome.reports.push_back(measureKernel(entry, own, chip));
+  }
+  if (!fitsBudget)
+    return failure();
+  return check(linkCodeObject(outcome.output, manifestSectionName, writeManifest(outcome.manifest))
+                   .moveInto(outcome.output));
+}
+
+LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
+  StageTimer timer("parse");
+  program = ModuleOp::create(job.sources.empty() ? UnknownLoc::get(&context)
+                                                 : Location(FileLineColLoc::get(
+                                                       &context, job.sources.front().name, 1, 1)));
+  NamedAttrList bindings;
+  for (const auto &[name, text] : job.config)
+    bindings.set(name, parseBinding(text, &context));
+  if (!bindings.empty())
+    (*program)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
+  return success(succeeded(parseProgram(sources, *program, job.roots)) &&
+                 succeeded(verify(*program)));
+}
+
+LogicalResult Pipeline::specializeAndDescribe(const TargetId &target) {
+  StageTimer timer("specialise");
+  const Chip &chip = *target.chip;
+  if (job.retarget)
+    retarget(*program, chip, withLaunchedKernels(*program, job.roots));
+  SpecializeOptions keeping{.keepsFalsePromises = true, .keepsOpenPromises = job.sanitize};
+  if (failed(runPasses(*program, createSelectPrograms(selection<SelectProgramsOptions>(job, chip)),
+                       createSelectKernels(selection<SelectKernelsOptions>(job, chip)))))
+    return failure();
+  llvm::StringMap<std::vector<Condition>> promised = findBodyConditions(*program, job.sanitize);
+  if (failed(runPasses(*program, createSpecialize(keeping), createDiagnoseFaults())))
+    return failure();
+  bool isValid = true;
+  for (auto kernel : program->getOps<loom::KernelOp>()) {
+    limitAlignments(kernel);
+    FailureOr<KernelEntry> entry = describeKernel(kernel, job.sanitize);
+    isValid &= succeeded(entry);
+    if (failed(entry))
+      continue;
+    entry->target = target.name();
+    entry->variant = key;
+    entry->bodyConditions = describeBodyConditions(kernel, promised[entry->name]);
+    kernelLocations[entry->name] = kernel.getLoc();
+    outcome.manifest.kernels.push_back(std::move(*entry));
+  }
+  auto kernels = program->getOps<loom::KernelOp>();
+  firstKernel = kernels.empty() ? program->getLoc() : (*kernels.begin()).getLoc();
+  return success(isValid && succeeded(describePrograms(target)));
+}
+
+LogicalResult Pipeline::describePrograms(const TargetId &target) {
+  Manifest &manifest = outcome.manifest;
+  FailureOr<std::vector<ProgramEntry>> programs = extractPrograms(*program, manifest.kernels);
+  if (failed(programs))
+    return failure();
+  manifest.programs = std::move(*programs);
+  for (ProgramEntry &entry : manifest.programs) {
+    entry.target = target.name();
+    entry.variant = key;
+  }
+  if (manifest.kernels.empty() && manifest.programs.empty())
+    return report(program->getLoc(), Diag::NoKernels);
+  return success();
+}
+
+LogicalResult Pipeline::lower() {
+  StageTimer timer("lower");
+  if (failed(job.sanitize ? runPasses(*program, createSanitize())
+                          : runPasses(*program, createWidenReductions(), createShapeLoops())))
+    return failure();
+  for (auto [entry, kernel] :
+       llvm::zip(outcome.manifest.kernels, program->getOps<loom::KernelOp>()))
+    entry.sanitizerSites = describeSanitizerSites(kernel);
+  if (failed(runPasses(*program, createSpecialize(), createSimplifyArithmetic(),
+                       createLowerMatrices(), createLowerCollectives(), createLowerViews(),
+                       createFormAddresses(), createGuardEdges(), createNarrowIntegers(),
+                       createLowerNumerics(), createLowerQueries(), createLowerMemory(),
+                       createLowerToLLVM())) ||
+      failed(verify(*program)))
+    return failure();
+  if (job.lineTables)
+    addLineTables(*program);
+  module = translateToLLVM(*program, llvmContext);
+  return success(module != nullptr);
+}
+
+LogicalResult Pipeline::check(llvm::Error error) {
+  if (!error)
+    return success();
+  handleAllErrors(
+      std::move(error),
+      [&](const MemoryExceeded &use) {
+        report(kernelLocations.try_emplace(use.kernel, firstKernel).first->second,
+               Diag::LimitExceeded, use.message(), use.limit);
+      },
+      [&](const llvm::ErrorInfoBase &other) {
+        report(firstKernel, Diag::BackEndFailure, other.message());
+      });
+  return failure();
+}
+
+} // namespace hrx
