@@ -2,7 +2,7 @@
 """Takes single waits and no-ops out of machine code, and counts how many the simulator misses.
 
 Each line of RUNS is a code object for the chip, followed by arguments with which hrx-run runs one
-kernel of it. docs/hardware-rules.md gives the method.
+kernel of it. docs/reference/hardware-rules.md gives the method.
 """
 import argparse
 import collections

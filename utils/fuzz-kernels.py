@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Checks hrxc on random kernels whose results are known. docs/fuzzing.md is the guide."""
+"""Checks hrxc on random kernels whose results are known. See docs/contributing/fuzzing.md."""
 import argparse
 import sys
 from pathlib import Path

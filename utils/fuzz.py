@@ -1,4 +1,4 @@
-"""Runs libFuzzer targets, seeded from the tests and examples. See docs/robustness.md."""
+"""Runs libFuzzer targets, seeded from the tests. See docs/contributing/robustness.md."""
 import argparse
 import collections.abc
 import hashlib

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/ops.md: hrxc --list-ops | utils/op-table.py > docs/ops.md
+"""Writes docs/reference/ops.md: hrxc --list-ops | utils/op-table.py > docs/reference/ops.md
 
 Fails if an op fits no row below, or a row no op.
 """

@@ -1,4 +1,4 @@
-"""Inputs on both sides of each limit in docs/diagnostics.md, and small ones that would blow up."""
+"""Inputs on both sides of each limit in docs/reference/diagnostics.md, and ones that blow up."""
 import dataclasses
 import json
 import re

@@ -65,7 +65,7 @@ ACTIVATIONS = {
 }
 
 
-# For f32, as docs/numerics.md gives them: the absolute and the relative error.
+# For f32, as docs/reference/numerics.md gives them: the absolute and the relative error.
 TAIL_BOUNDS = {
     "logisticf %a": (2.0**-126, 1e-5),
     "siluf %a": (2e-36, 1e-5),
