@@ -5,4 +5,4 @@ hrx_add_mlir_library(hrxAnalysis
     Touched/Accesses.cpp Touched/Algebra.cpp Touched/Alignments.cpp Touched/Bounds.cpp
     Touched/MayRanges.cpp Touched/Summary.cpp Touched/SureRanges.cpp Touched/TouchedBytes.cpp
     Touched/Values.cpp Touched/Witness.cpp Touched/Writer.cpp
-  LINK hrxDialect)
+  LINK hrxDialect hrxTarget)

@@ -2,6 +2,7 @@
 #include "hrx/Analysis/Facts.h"
 
 #include "hrx/Dialect/Limits.h"
+#include "hrx/Target/Chip.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -31,8 +32,7 @@ Fact Facts::ofQuery(QueryKind kind, unsigned axis) const {
     return {0, UINT32_MAX};
   auto below = [](int64_t count) { return Fact{}.both({0, std::max<int64_t>(count - 1, 0)}); };
   int64_t size = (*kernel.getWorkgroupSize())[axis];
-  // A dispatch packet counts the work-items of an axis in 32 bits.
-  Fact count{1, UINT32_MAX / size};
+  Fact count{1, Chip::namedOrFallback(kernel.getChip()).family.limits.mostWorkgroups(axis, size)};
   if (kernel.getMinWorkgroups() && kernel.getMaxWorkgroups())
     count = count.both({(*kernel.getMinWorkgroups())[axis], (*kernel.getMaxWorkgroups())[axis]});
   switch (kind) {

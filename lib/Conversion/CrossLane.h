@@ -8,7 +8,7 @@ namespace hrx {
 class CrossLane {
 public:
   CrossLane(Emitter &b, const Chip &chip, unsigned waveSize)
-      : waveSize(waveSize), b(b), family(chip.family) {}
+      : waveSize(waveSize), b(b), family(chip.amd()) {}
 
   /// This lane's number, as an i32. Not for use in whole-wave mode.
   Value laneNumber();
@@ -46,7 +46,7 @@ private:
   Value throughLds(Value value, Value lane);
 
   Emitter &b;
-  const Family &family;
+  const AmdFeatures &family;
   /// A word of LDS for each lane of this wave, once `throughLds` has needed it.
   Value mailbox;
 };

@@ -224,7 +224,7 @@ private:
     if (failed(product))
       return failure();
     const auto &[form, lhsFormat, rhsFormat] = *product;
-    if (chip.family.flushesHalfProducts && (form->input == "f16" || form->input == "bf16"))
+    if (chip.amd().flushesHalfProducts && (form->input == "f16" || form->input == "bf16"))
       return multiplyAsSingles(b, op.getLhs(), op.getRhs(), op.getInit());
     return multiply(b, *form, {op.getLhs(), ElementFormat::named(lhsFormat)},
                     {op.getRhs(), ElementFormat::named(rhsFormat)}, op.getInit(), op.getSaturate());

@@ -6,7 +6,6 @@
 #include "KernelLowering.h"
 
 #include "hrx/Analysis/BufferAccess.h"
-#include "hrx/Dialect/Limits.h"
 
 namespace hrx {
 #define GEN_PASS_DEF_LOWERMEMORY
@@ -125,7 +124,8 @@ private:
   LogicalResult reserve(loom::AllocaOp alloca) {
     bool isPrivate = alloca.getSpace() == loom::MemorySpace::Private;
     int64_t &used = isPrivate ? privateBytes : ldsBytes;
-    int64_t limit = isPrivate ? limits::privateBytes : chip.family.ldsBytes;
+    const ChipLimits &limits = chip.family.limits;
+    int64_t limit = isPrivate ? limits.privateBytes : limits.workgroupBytes;
     int64_t bytes = loom::integerValue(alloca.getBytes()).value_or(INT32_MAX);
     used += std::min<int64_t>(bytes, INT32_MAX);
     if (used <= limit)

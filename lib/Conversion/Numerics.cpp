@@ -8,7 +8,7 @@ namespace hrx {
 
 using loom::PredicateKind;
 
-static Value lowerDot(Emitter &b, loom::IntegerDotOp op, const Family &family) {
+static Value lowerDot(Emitter &b, loom::IntegerDotOp op, const AmdFeatures &family) {
   unsigned fields = 32 / op.getBits();
   if (family.hasMixedSignDot)
     return amdgcn(b, "sudot" + Twine(fields), op.getType(),
@@ -28,7 +28,7 @@ static Value lowerDot(Emitter &b, loom::IntegerDotOp op, const Family &family) {
                dot(true, lowest, withSign, b.i32(0)));
 }
 
-static Value lowerDot(Emitter &b, loom::FloatDotOp op, const Family &family) {
+static Value lowerDot(Emitter &b, loom::FloatDotOp op, const AmdFeatures &family) {
   bool isHalf = getElementTypeOrSelf(op.getLhs()).isF16();
   if (isHalf ? family.hasF16Dot : family.hasBf16Dot)
     return amdgcn(b, isHalf ? "fdot2" : "fdot2.f32.bf16", op.getType(),
@@ -105,7 +105,7 @@ struct LowerNumericsPass : KernelPass<impl::LowerNumericsBase<LowerNumericsPass>
               .Case<loom::Float8ExtendOp, loom::Float8NarrowOp>(
                   [&](auto conversion) { return lowerFloat8(b, conversion); })
               .Case<loom::IntegerDotOp, loom::FloatDotOp>(
-                  [&](auto dot) { return lowerDot(b, dot, chip.family); })
+                  [&](auto dot) { return lowerDot(b, dot, chip.amd()); })
               .Case([&](loom::PredicateOp predicate) { return lowerPredicate(b, predicate); })
               .Case([&](loom::PoisonOp poison) {
                 return b.make<arith::ConstantOp>(b.getZeroAttr(poison.getType()));

@@ -146,7 +146,7 @@ void RecordParser::target() {
     if (auto processor = dyn_cast_if_present<StringAttr>(options.attribute("processor")))
       target.setChipAttr(processor);
   if (options.has("subgroup_size"))
-    target.setSubgroupSize(options.integer("subgroup_size", 1, limits::workgroupItems));
+    target.setSubgroupSize(options.integer("subgroup_size", 1, limits::subgroupSize));
 }
 
 /// (`config.decl` symbol | `config.def` symbol `=` literal) `:` [value `:`] type [where]

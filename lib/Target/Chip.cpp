@@ -12,89 +12,112 @@ static constexpr Simd cdnaSimd(unsigned ldsBytes = 64 << 10) {
   return {.maxWaves = 8, .vgprs = 512, .vgprBlock = 8, .sgprs = 800, .sharedLdsBytes = ldsBytes};
 }
 
-static constexpr bool large = true;
+static constexpr ChipLimits amdLimits(int64_t ldsBytes = 64 << 10) {
+  return {.workgroupItems = 1024,
+          // A dispatch packet counts the work-items of an axis in 32 bits.
+          .gridWorkgroups = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+          .gridItems = UINT32_MAX,
+          .workgroupBytes = ldsBytes,
+          // CDNA addresses a little under 128 KiB.
+          .privateBytes = 127 << 10};
+}
 
-static constexpr Family rdna2{.name = "gfx10-3-generic",
-                              .architecture = "RDNA2",
-                              .defaultWaveSize = 32,
-                              .simd = rdnaSimd,
-                              .isaVersion = 10300,
-                              .hasRowPermutes = true,
-                              .hasF16Dot = true};
+static constexpr Family withLargeRegisterFile(Family family) {
+  std::get<AmdFeatures>(family.features).hasLargeRegisterFile = true;
+  return family;
+}
+
+static constexpr Family rdna2{
+    .name = "gfx10-3-generic",
+    .architecture = "RDNA2",
+    .defaultWaveSize = 32,
+    .otherWaveSize = 64,
+    .limits = amdLimits(),
+    .features = AmdFeatures{
+        .simd = rdnaSimd, .isaVersion = 10300, .hasRowPermutes = true, .hasF16Dot = true}};
 
 static constexpr Family rdna3{.name = "gfx11-generic",
                               .architecture = "RDNA3",
                               .defaultWaveSize = 32,
-                              .simd = rdnaSimd,
-                              .isaVersion = 11000,
+                              .otherWaveSize = 64,
+                              .limits = amdLimits(),
                               .matrixUnits = Wmma11,
-                              .hasRowPermutes = true,
-                              .hasHalfSwap = true,
-                              .hasMixedSignDot = true,
-                              .hasF16Dot = true,
-                              .hasBf16Dot = true,
-                              .hasFlawedDualIssue = true,
-                              .hasFlawedForwarding = true};
+                              .features = AmdFeatures{.simd = rdnaSimd,
+                                                      .isaVersion = 11000,
+                                                      .hasRowPermutes = true,
+                                                      .hasHalfSwap = true,
+                                                      .hasMixedSignDot = true,
+                                                      .hasF16Dot = true,
+                                                      .hasBf16Dot = true,
+                                                      .hasFlawedDualIssue = true,
+                                                      .hasFlawedForwarding = true}};
+
+static constexpr Family rdna3Large = withLargeRegisterFile(rdna3);
 
 static constexpr Family rdna4{.name = "gfx12-generic",
                               .architecture = "RDNA4",
                               .defaultWaveSize = 32,
-                              .simd = rdnaSimd,
-                              .isaVersion = 12000,
+                              .otherWaveSize = 64,
+                              .limits = amdLimits(),
                               .matrixUnits = Wmma12,
-                              .hasRowPermutes = true,
-                              .bpermuteSpansWave64 = true,
-                              .hasHalfSwap = true,
-                              .hasMixedSignDot = true,
-                              .hasF16Dot = true,
-                              .hasBf16Dot = true};
+                              .features = AmdFeatures{.simd = rdnaSimd,
+                                                      .hasLargeRegisterFile = true,
+                                                      .isaVersion = 12000,
+                                                      .hasRowPermutes = true,
+                                                      .bpermuteSpansWave64 = true,
+                                                      .hasHalfSwap = true,
+                                                      .hasMixedSignDot = true,
+                                                      .hasF16Dot = true,
+                                                      .hasBf16Dot = true}};
 
-static constexpr Family cdna2{.name = "",
-                              .architecture = "CDNA2",
+static constexpr Family cdna2{.architecture = "CDNA2",
                               .defaultWaveSize = 64,
-                              .simd = cdnaSimd(),
-                              .isaVersion = 9010,
+                              .limits = amdLimits(),
                               .matrixUnits = Mfma | MfmaBytesK16,
-                              .bpermuteSpansWave64 = true,
-                              .flushesHalfProducts = true,
-                              .hasFlawedWideShift = true,
-                              .readsAddendLate = true};
+                              .features = AmdFeatures{.simd = cdnaSimd(),
+                                                      .isaVersion = 9010,
+                                                      .bpermuteSpansWave64 = true,
+                                                      .flushesHalfProducts = true,
+                                                      .hasFlawedWideShift = true,
+                                                      .readsAddendLate = true}};
 
 // CDNA3 and CDNA4 disagree on what an 8-bit float is, so their generic target has none.
 static constexpr Family cdna3And4{.name = "gfx9-4-generic",
                                   .architecture = "CDNA3+4",
                                   .defaultWaveSize = 64,
-                                  .simd = cdnaSimd(),
-                                  .isaVersion = 9402,
+                                  .limits = amdLimits(),
                                   .matrixUnits = Mfma | MfmaBytesK32,
-                                  .bpermuteSpansWave64 = true,
-                                  .hasF16Dot = true,
-                                  .hasFlawedPackedFma = true,
-                                  .hasFlawedWideShift = true,
-                                  .longestWaitingMember = "gfx950"};
+                                  .features = AmdFeatures{.simd = cdnaSimd(),
+                                                          .isaVersion = 9402,
+                                                          .bpermuteSpansWave64 = true,
+                                                          .hasF16Dot = true,
+                                                          .hasFlawedPackedFma = true,
+                                                          .hasFlawedWideShift = true,
+                                                          .longestWaitingMember = "gfx950"}};
 
 static constexpr Family cdna3{.name = cdna3And4.name,
                               .architecture = "CDNA3",
                               .defaultWaveSize = 64,
-                              .simd = cdnaSimd(),
-                              .isaVersion = 9402,
+                              .limits = amdLimits(),
                               .matrixUnits = Mfma | MfmaBytesK32 | MfmaFnuz,
-                              .bpermuteSpansWave64 = true,
-                              .hasF16Dot = true,
-                              .hasFlawedWideShift = true};
+                              .features = AmdFeatures{.simd = cdnaSimd(),
+                                                      .isaVersion = 9402,
+                                                      .bpermuteSpansWave64 = true,
+                                                      .hasF16Dot = true,
+                                                      .hasFlawedWideShift = true}};
 
 static constexpr Family cdna4{.name = cdna3And4.name,
                               .architecture = "CDNA4",
                               .defaultWaveSize = 64,
-                              .simd = cdnaSimd(160 << 10),
-                              .ldsBytes = 160 << 10,
-                              .isaVersion = 9500,
+                              .limits = amdLimits(160 << 10),
                               .matrixUnits = Mfma | MfmaBytesK32 | MfmaDeep,
-                              .bpermuteSpansWave64 = true,
-                              .hasF16Dot = true,
-                              .hasBf16Dot = true,
-                              .hasFlawedPackedFma = true,
-                              .hasFlawedWideShift = true};
+                              .features = AmdFeatures{.simd = cdnaSimd(160 << 10),
+                                                      .isaVersion = 9500,
+                                                      .bpermuteSpansWave64 = true,
+                                                      .hasF16Dot = true,
+                                                      .hasBf16Dot = true,
+                                                      .hasFlawedPackedFma = true,
+                                                      .hasFlawedWideShift = true}};
 
 // clang-format off
 static constexpr Chip chips[] = {
@@ -102,10 +125,10 @@ static constexpr Chip chips[] = {
     {"gfx1030", rdna2}, {"gfx1031", rdna2}, {"gfx1032", rdna2}, {"gfx1033", rdna2},
     {"gfx1034", rdna2}, {"gfx1035", rdna2}, {"gfx1036", rdna2},
     {"gfx11-generic", rdna3},
-    {"gfx1100", rdna3, large}, {"gfx1101", rdna3, large}, {"gfx1102", rdna3}, {"gfx1103", rdna3},
-    {"gfx1150", rdna3}, {"gfx1151", rdna3, large}, {"gfx1152", rdna3}, {"gfx1153", rdna3},
-    {"gfx12-generic", rdna4, large},
-    {"gfx1200", rdna4, large}, {"gfx1201", rdna4, large},
+    {"gfx1100", rdna3Large}, {"gfx1101", rdna3Large}, {"gfx1102", rdna3}, {"gfx1103", rdna3},
+    {"gfx1150", rdna3}, {"gfx1151", rdna3Large}, {"gfx1152", rdna3}, {"gfx1153", rdna3},
+    {"gfx12-generic", rdna4},
+    {"gfx1200", rdna4}, {"gfx1201", rdna4},
     {"gfx90a", cdna2},
     {"gfx9-4-generic", cdna3And4},
     {"gfx942", cdna3}, {"gfx950", cdna4},
@@ -117,6 +140,11 @@ const Chip *Chip::named(llvm::StringRef name) {
     if (chip.name == name)
       return &chip;
   return nullptr;
+}
+
+const Chip &Chip::namedOrFallback(std::optional<llvm::StringRef> name) {
+  const Chip *chip = named(name.value_or(""));
+  return chip ? *chip : fallback();
 }
 
 llvm::ArrayRef<Chip> Chip::all() { return chips; }
@@ -132,6 +160,16 @@ llvm::SmallVector<llvm::StringRef, 2> Chip::modes() const {
   if (features & FEATURE_XNACK)
     modes.push_back("xnack");
   return modes;
+}
+
+std::optional<unsigned> defaultWaveSizeOf(llvm::StringRef chip) {
+  if (const Chip *known = Chip::named(chip))
+    return known->family.defaultWaveSize;
+  using namespace llvm::AMDGPU;
+  GPUKind kind = parseArchAMDGCN(chip);
+  if (kind == GK_NONE)
+    return std::nullopt;
+  return getArchAttrAMDGCN(kind) & FEATURE_WAVE32 ? 32 : 64;
 }
 
 std::string TargetId::name() const {

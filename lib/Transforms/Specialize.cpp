@@ -7,6 +7,7 @@
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Emitter.h"
 #include "hrx/Dialect/Limits.h"
+#include "hrx/Target/Chip.h"
 #include "hrx/Transforms/Passes.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -106,6 +107,7 @@ private:
 
   LogicalResult recordLaunchShape() {
     Operation *config = kernel.getLaunch().front().getTerminator();
+    const ChipLimits &allowed = Chip::namedOrFallback(kernel.getChip()).family.limits;
     SmallVector<int64_t, 3> size, least, most;
     for (unsigned axis : llvm::seq(3)) {
       Value items = config->getOperand(3 + axis);
@@ -113,17 +115,19 @@ private:
         return lacksValues ? success()
                            : report(items.getLoc(), Diag::NotConstant, "the workgroup size");
       size.push_back(
-          std::clamp<int64_t>(*loom::integerValue(items), 0, limits::workgroupItems + 1));
+          std::clamp<int64_t>(*loom::integerValue(items), 0, allowed.workgroupItems + 1));
       Fact count = facts.of(config->getOperand(axis));
       least.push_back(count.min);
       most.push_back(count.max);
-      if (count.max < 0 || count.min > UINT32_MAX / std::max<int64_t>(size.back(), 1))
-        return report(config->getLoc(), Diag::BadParameter, "the work-items along each axis",
-                      "from 0 to 4294967295");
+      if (int64_t limit = allowed.mostWorkgroups(axis, size.back());
+          count.max < 0 || count.min > limit)
+        return report(config->getLoc(), Diag::BadParameter,
+                      "the number of workgroups along " + Twine("xyz"[axis]),
+                      "from 0 to " + Twine(limit));
     }
-    if (int64_t items = llvm::product_of(size); items == 0 || items > limits::workgroupItems)
+    if (int64_t items = llvm::product_of(size); items == 0 || items > allowed.workgroupItems)
       return report(config->getLoc(), Diag::BadParameter, "a workgroup's size",
-                    "from 1 to " + Twine(limits::workgroupItems) + " work-items");
+                    "from 1 to " + Twine(allowed.workgroupItems) + " work-items");
     kernel.setWorkgroupSize(size);
     kernel.setMinWorkgroups(least);
     kernel.setMaxWorkgroups(most);

@@ -140,7 +140,7 @@ def stated_limits() -> Iterator[Case]:
     yield from edge("work-items in a workgroup", 1024, lambda n: kernel(items=n),
                     "workgroup's size")
     yield from edge("work-items along an axis", 2**32 - 1, lambda n: kernel(
-        host=f"%groups = index.constant {n} : index", groups="%groups"), "along each axis")
+        host=f"%groups = index.constant {n} : index", groups="%groups"), "workgroups along x")
     yield from edge("LDS bytes", 64 << 10, lambda n: allocation("workgroup", n), "workgroup memory")
     yield from edge("LDS bytes on gfx950", 160 << 10, lambda n: allocation("workgroup", n),
                     "workgroup memory", "--target gfx950")

@@ -29,9 +29,7 @@ inline constexpr int64_t commandOps = 64 * programLaunches;
 inline constexpr int64_t unrollFactor = 1024;
 inline constexpr int64_t vectorLanes = 4096;
 inline constexpr int64_t viewRank = 15;
-inline constexpr int64_t workgroupItems = 1024;
-/// CDNA addresses a little under 128 KiB.
-inline constexpr int64_t privateBytes = 127 << 10;
+inline constexpr int64_t subgroupSize = 1024;
 inline constexpr int64_t formulaLength = 16 << 10;
 /// Of all the values in one launch region or program.
 inline constexpr int64_t allFormulasLength = 128 << 20;

@@ -1,11 +1,15 @@
 // The chip table. Lowering asks a chip what it can do, never what it is called.
 #pragma once
 
+#include "hrx/Target/AmdFeatures.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <array>
 #include <optional>
 #include <string>
+#include <variant>
 
 namespace hrx {
 
@@ -21,72 +25,57 @@ enum MatrixUnit : uint8_t {
   MfmaDeep = 1 << 6,
 };
 
-/// What the waves on one SIMD compete for.
-struct Simd {
-  unsigned maxWaves;
-  /// For waves of the default size: the registers in all, and in each block that a wave is given.
-  unsigned vgprs;
-  unsigned vgprBlock;
-  /// 0 where each wave has its own.
-  unsigned sgprs;
-  /// Among four SIMDs.
-  unsigned sharedLdsBytes;
+/// The most that a kernel may ask for.
+struct ChipLimits {
+  int64_t workgroupItems;
+  /// Along each axis, a grid is bounded both in workgroups and in work-items.
+  std::array<int64_t, 3> gridWorkgroups;
+  int64_t gridItems;
+  /// The memory of one workgroup, and of one work-item.
+  int64_t workgroupBytes;
+  int64_t privateBytes;
+
+  /// Along an axis on which a workgroup has `size` work-items.
+  int64_t mostWorkgroups(unsigned axis, int64_t size) const {
+    return std::min(gridWorkgroups[axis], gridItems / std::max<int64_t>(size, 1));
+  }
 };
 
 /// What all the chips of one family share.
 struct Family {
   /// The generic target whose code runs on every member; empty if there is none.
-  llvm::StringLiteral name;
+  llvm::StringLiteral name = "";
   llvm::StringLiteral architecture;
   unsigned defaultWaveSize;
-  Simd simd;
-  /// For one workgroup.
-  unsigned ldsBytes = 64 << 10;
-  /// As the device maths library numbers the oldest member.
-  unsigned isaVersion;
+  /// One that the source may ask for instead.
+  std::optional<unsigned> otherWaveSize = std::nullopt;
+  ChipLimits limits;
   unsigned matrixUnits = 0;
-  /// `v_permlanex16`, and the DPP controls `row_xmask` and `row_share`.
-  bool hasRowPermutes = false;
-  /// Otherwise `ds_bpermute` treats a wave of 64 as two halves.
-  bool bpermuteSpansWave64 = false;
-  /// `v_permlane64`, which swaps those halves.
-  bool hasHalfSwap = false;
-  /// Integer dot products in which each operand has its own signedness.
-  bool hasMixedSignDot = false;
-  /// Dot products of pairs, into f32.
-  bool hasF16Dot = false;
-  bool hasBf16Dot = false;
-  /// Its matrix and dot products of 16-bit floats take subnormals for zero.
-  bool flushesHalfProducts = false;
-  /// `v_pk_fma_f32` is reported to skip an addition now and then.
-  bool hasFlawedPackedFma = false;
-  /// A dual instruction can read too early if its halves take registers of one parity.
-  bool hasFlawedDualIssue = false;
-  /// In a wave of 64, no instruction can take fresh results from both sides of a change of EXEC.
-  bool hasFlawedForwarding = false;
-  /// A 64-bit shift reads a wrong count from the last register that its wave has.
-  bool hasFlawedWideShift = false;
-  /// An MFMA needs its addend for as long as it takes to write its result.
-  bool readsAddendLate = false;
-  /// For a generic target whose members need different wait states, the one that needs the most.
-  llvm::StringLiteral longestWaitingMember = "";
+  /// Has one alternative for each vendor, which only that vendor's back end reads.
+  std::variant<AmdFeatures> features;
+
+  bool hasWaveSize(unsigned size) const { return size == defaultWaveSize || size == otherWaveSize; }
 };
 
 struct Chip {
   llvm::StringLiteral name;
   const Family &family;
-  /// Half as many VGPRs again as the family has.
-  bool hasLargeRegisterFile = false;
 
   /// Null if there is no such chip or generic target.
   static const Chip *named(llvm::StringRef name);
+  /// For a kernel that may not have been given to a chip yet.
+  static const Chip &namedOrFallback(std::optional<llvm::StringRef> name);
   static llvm::ArrayRef<Chip> all();
   static const Chip &fallback();
 
   bool isGeneric() const { return name == family.name; }
+  const AmdFeatures &amd() const { return std::get<AmdFeatures>(family.features); }
   /// The target features that its code may be tied to, in alphabetical order.
   llvm::SmallVector<llvm::StringRef, 2> modes() const;
 };
+
+/// Also knows the chips that LLVM has and the table lacks. Empty for any other name.
+std::optional<unsigned> defaultWaveSizeOf(llvm::StringRef chip);
 
 /// A chip, and the modes that its code demands: a "target ID" in LLVM's AMDGPUUsage document.
 struct TargetId {

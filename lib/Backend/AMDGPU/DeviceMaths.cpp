@@ -21,7 +21,7 @@ static void defineControls(Module &module, const Chip &chip) {
                                                {"__oclc_finite_only_opt", 0},
                                                {"__oclc_unsafe_math_opt", 0},
                                                {"__oclc_correctly_rounded_sqrt32", 1},
-                                               {"__oclc_ISA_version", chip.family.isaVersion}};
+                                               {"__oclc_ISA_version", chip.amd().isaVersion}};
   for (auto [name, value] : controls)
     if (GlobalVariable *control = module.getGlobalVariable(name))
       control->setInitializer(ConstantInt::get(control->getValueType(), value));

@@ -7,7 +7,7 @@ namespace hrx {
 
 Occupancy estimateOccupancy(const Chip &chip, const KernelUsage &usage, unsigned waveSize,
                             unsigned workgroupItems) {
-  const Simd &simd = chip.family.simd;
+  const Simd &simd = chip.amd().simd;
   Occupancy occupancy{simd.maxWaves, simd.maxWaves, "none"};
   auto limit = [&](uint64_t waves, llvm::StringRef cause) {
     if (waves < occupancy.waves)
@@ -15,7 +15,7 @@ Occupancy estimateOccupancy(const Chip &chip, const KernelUsage &usage, unsigned
   };
 
   // A larger file, or a wider wave, changes the size of each block of registers, not their number.
-  unsigned block = simd.vgprBlock * (chip.hasLargeRegisterFile ? 3 : 2) / 2 *
+  unsigned block = simd.vgprBlock * (chip.amd().hasLargeRegisterFile ? 3 : 2) / 2 *
                    chip.family.defaultWaveSize / waveSize;
   limit(simd.vgprs / simd.vgprBlock / llvm::divideCeil(std::max(usage.vgprs, 1U), block), "vgprs");
   if (simd.sgprs != 0)

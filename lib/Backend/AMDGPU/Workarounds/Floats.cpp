@@ -33,7 +33,8 @@ void hideChosenHalves(Function &function) {
 
 static bool hasFlawedPackedFma(const Function &function) {
   return Chip::named(function.getFnAttribute("target-cpu").getValueAsString())
-      ->family.hasFlawedPackedFma;
+      ->amd()
+      .hasFlawedPackedFma;
 }
 
 /// This fault is the chip's. LLVM has no switch for the one instruction.

@@ -57,7 +57,7 @@ private:
 /// sources, another may be the one that is too close.
 void waitForThreeSources(MachineFunction &function) {
   constexpr unsigned vectorResultsOnly = 0x0FFF;
-  if (!chipOf(function).family.hasFlawedForwarding ||
+  if (!chipOf(function).amd().hasFlawedForwarding ||
       !function.getSubtarget().checkFeatures("+wavefrontsize64"))
     return;
   SmallSetVector<MachineInstr *, 8> readers;

@@ -29,7 +29,7 @@ static bool sharesParity(const MachineInstr &first, const MachineInstr &second) 
 /// if the same source of its two halves is two even or two odd registers. LLVM pairs only
 /// neighbours, so an empty statement keeps such instructions single.
 void partPairsOfOneParity(MachineFunction &function) {
-  if (!chipOf(function).family.hasFlawedDualIssue)
+  if (!chipOf(function).amd().hasFlawedDualIssue)
     return;
   for (MachineBasicBlock &block : function)
     for (auto second = block.begin(); second != block.end(); ++second)
@@ -42,7 +42,7 @@ void partPairsOfOneParity(MachineFunction &function) {
 void moveShiftCountDown(MachineFunction &function) {
   constexpr unsigned registersInABlock = 8;
   constexpr StringLiteral mendedByLlvm = "gfx90a";
-  if (!chipOf(function).family.hasFlawedWideShift || chipOf(function).name == mendedByLlvm)
+  if (!chipOf(function).amd().hasFlawedWideShift || chipOf(function).name == mendedByLlvm)
     return;
   std::optional<HazardRules> rules;
   for (MachineBasicBlock &block : function)

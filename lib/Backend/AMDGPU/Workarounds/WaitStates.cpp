@@ -18,7 +18,7 @@ static bool isMfma(const MachineInstr &instruction) {
 /// LLVM gives a generic target the wait states of its first member. So its own rules are applied
 /// once more, as for the member that needs the most.
 void waitAsLongAsAnyMember(MachineFunction &function) {
-  StringRef member = chipOf(function).family.longestWaitingMember;
+  StringRef member = chipOf(function).amd().longestWaitingMember;
   if (member.empty())
     return;
   HazardRules ofMember(function, member);
@@ -114,10 +114,10 @@ private:
 /// It also counts a second branch that may never run. So its rules are applied again for each
 /// shortest path, with no other path and no such branch in view.
 void padShortestPaths(MachineFunction &function) {
-  const Family &family = chipOf(function).family;
-  if (!(family.matrixUnits & Mfma))
+  const Chip &chip = chipOf(function);
+  if (!(chip.family.matrixUnits & Mfma))
     return;
-  HazardRules rules(function, family.longestWaitingMember);
+  HazardRules rules(function, chip.amd().longestWaitingMember);
   MachineBasicBlock *nowhere = function.CreateMachineBasicBlock();
   SmallVector<std::pair<MachineBasicBlock *, MachineInstr *>> secondBranches;
   for (MachineBasicBlock &block : function)
@@ -167,7 +167,7 @@ static void padAfter(MachineInstr &first, int needed,
 /// For a generic target, on the member that takes the most.
 static int passesOf(MachineInstr &mfma) {
   MachineFunction &function = *mfma.getMF();
-  StringRef member = chipOf(function).family.longestWaitingMember;
+  StringRef member = chipOf(function).amd().longestWaitingMember;
   TargetSchedModel timing;
   timing.init(member.empty() ? &function.getSubtarget() : &subtargetFor(function, member));
   return int(timing.computeInstrLatency(&mfma));
@@ -198,7 +198,7 @@ void delayOverwritesOfProducts(MachineInstr &first) {
     return;
   bool isDouble = nameOf(first).starts_with("V_MFMA_F64");
   const MachineOperand &held = isDouble ? first.getOperand(0) : addendOf(first);
-  if (!held.isReg() || !(isDouble || chipOf(*first.getMF()).family.readsAddendLate))
+  if (!held.isReg() || !(isDouble || chipOf(*first.getMF()).amd().readsAddendLate))
     return;
   padAfter(first, passesOf(first) + 3, [&](const MachineInstr &next) {
     bool overwrites = nameOf(next).starts_with("V_") && !isMfma(next) &&
