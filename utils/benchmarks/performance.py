@@ -95,8 +95,7 @@ def full_size(suites: Path, hrxc: str, scratch: Path) -> list[Row]:
 
 def compile_times(suites: Path, hrxc: str, scratch: Path) -> list[Row]:
     def row(title: str, result: build_speed.Comparison) -> Row:
-        return title, (f"{result.ratio:.2f} ({result.measured * 1e3:.1f} ms against "
-                       f"{result.baseline * 1e3:.1f} ms)")
+        return title, f"{result.ratio:.2f}"
 
     defines = read_json(suites / "seed/cases.json")[0]["defines"] | FINITE
     finite = job_for(suites / "seed/finite.loom", {}, scratch / "k.hsaco")
@@ -104,10 +103,12 @@ def compile_times(suites: Path, hrxc: str, scratch: Path) -> list[Row]:
     clang = ["clang-22", "-x", "hip", f"--offload-arch={TARGET}", "--offload-device-only",
              "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib", "-O3",
              str(suites / "seed/finite.hip"), "-o", str(scratch / "hip.hsaco")]
-    cold = [(build_speed.run([hrxc, *finite]).cpu, build_speed.run(clang).cpu) for _ in range(31)]
+    cold = build_speed.compare(
+        [(build_speed.run([hrxc, *finite]).cpu, build_speed.run(clang).cpu) for _ in range(31)])
     jobs = [job_for(source_of(case), case["config"], scratch / f"{number}.hsaco")
             for number, case in enumerate(read_json(suites / "ggml/cases.json"))]
-    return [row("Cold compile, against clang-22's CPU time", build_speed.compare(cold)),
+    return [("Cold compile, CPU time", f"{cold.measured * 1e3:.1f} ms"),
+            row("Cold compile, against clang-22", cold),
             row("Cache hit, against a cold compile", build_speed.cache_hit(hrxc, finite)),
             row(f"`--batch` of {len(jobs)}, against separate runs", build_speed.batch(hrxc, jobs))]
 
