@@ -1,4 +1,4 @@
-// Runs a kernel that is embedded in the program, through its generated header.
+// Runs a kernel that is embedded in the executable, through its generated header.
 //
 //   saxpy [--simulator]
 #include "kernels.h"

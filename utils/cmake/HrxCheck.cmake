@@ -1,7 +1,7 @@
 # hrx_add_check(NAME SOURCES file... [TARGET target] [DEVICE device] [CASES name...]
 #               [DEFINES NAME=TEXT...] [CONFIG KEY=VALUE...] [OPTIONS flag...])
 #
-# Registers the check.case records of one Loom program as the CTest test NAME.
+# Registers the check.case records of the linked sources as the CTest test NAME.
 function(hrx_add_check name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;DEVICE" "SOURCES;CASES;DEFINES;CONFIG;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_SOURCES)

@@ -36,7 +36,9 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hrx.pc DESTINATION ${CMAKE_INSTALL_LIB
 configure_file(defs.bzl.in defs.bzl @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/defs.bzl DESTINATION ${CMAKE_INSTALL_DATADIR}/hrx/bazel)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/manifest.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/hrx)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+# These lie as in the source tree, so that their links hold.
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 
 # The notices of the Debian packages whose code ends up inside ours, and the licences they cite.
 foreach(package llvm-22-dev libmlir-22-dev liblld-22-dev rocm-device-libs libhsa-runtime-dev
