@@ -11,6 +11,7 @@ from scratch import BUILD, DOUBLE, ROOT, SQUARE, STORE, Scratch, run, touch, wri
 SAXPY_OUTPUT = "y[999] = 3496.5, sum = 1748250.0\n"
 HOME = Path(tempfile.mkdtemp())
 PREFIX = HOME / "moved prefix"
+EXAMPLES = PREFIX / "share/doc/hrx/examples"
 
 
 def setUpModule():
@@ -94,21 +95,21 @@ class Prefix(Scratch):
 class Examples(Scratch):
 
     def test_saxpy_in_c(self):
-        shutil.copytree(ROOT / "examples/saxpy", "the source")
+        shutil.copytree(EXAMPLES / "saxpy", "the source")
         for generator, compiler in [("Ninja", "clang-22"), ("Unix Makefiles", "gcc")]:
             build("the source", "-G", generator, f"-DCMAKE_C_COMPILER={compiler}")
             self.assertEqual(run("the build/saxpy", "--simulator").stdout, SAXPY_OUTPUT)
             shutil.rmtree("the build")
 
     def test_finite_check_in_cxx(self):
-        shutil.copytree(ROOT / "examples/finite-check", "the source")
+        shutil.copytree(EXAMPLES / "finite-check", "the source")
         build("the source", "-GNinja", "-DCMAKE_CXX_COMPILER=g++")
         printed = run("the build/finite-check", "the build/finite-kernels.hsaco",
                       "--simulator").stdout
         self.assertIn("3 of 17000000 values are not finite", printed)
 
     def test_makefile_with_pkg_config(self):
-        shutil.copytree(ROOT / "examples/saxpy", "source")
+        shutil.copytree(EXAMPLES / "saxpy", "source")
         # A shell splits pkg-config's output at any space.
         os.symlink(PREFIX, "prefix")
         options = {
