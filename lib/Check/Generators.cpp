@@ -84,8 +84,8 @@ Status generate(Value &value, const Alias &alias, const Value &whole) {
   return {};
 }
 
-static const host::ElementType &storedType(const ArgumentType &type) {
-  const host::ElementType *stored = host::findElementType(type.name);
+static const DataType &storedType(const ArgumentType &type) {
+  const DataType *stored = host::findElementType(type.name);
   return stored ? *stored : *host::findElementType("i64");
 }
 
@@ -97,8 +97,8 @@ Status generate(Value &value, const ReadFile &file) {
     return Failure{file.path + ": this is neither a .npy file nor a .npz archive"};
   host::Array *array = &read->array;
   // Loom's integers are signless, and a float that NumPy lacks travels as an integer's bits.
-  auto kind = [](const host::ElementType &type) {
-    return std::pair(type.numpyCode[0] == 'u' ? 'i' : type.numpyCode[0], type.size);
+  auto kind = [](const DataType &type) {
+    return std::pair(type.numpyCode[0] == 'u' ? 'i' : type.numpyCode[0], type.bytes());
   };
   host::Array wanted{&storedType(*value.element), value.shape};
   if (kind(*array->type) != kind(*wanted.type) || array->shape != wanted.shape)

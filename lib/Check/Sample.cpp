@@ -116,9 +116,9 @@ static Status checkElementTypes(const Case &test, const Call &call, const auto &
   for (auto [slot, argument] : llvm::zip(call.arguments, declared)) {
     const Variable &variable = test.variables[slot];
     const ArgumentType &element = *variable.type.element;
-    const host::ElementType *given = host::findElementType(
+    const DataType *given = host::findElementType(
         element.isInteger() ? "u" + std::to_string(llvm::alignTo(element.bits, 8)) : element.name);
-    const host::ElementType *used = host::findElementType(argument.elementType);
+    const DataType *used = host::findElementType(argument.elementType);
     if (used && used->name != "i8" && host::isMisread(*given, *used))
       return Failure{formatv("%{0} holds {1}, but @{2} uses its argument '{3}' as {4}; if that is "
                              "meant, pass a check.tensor.view of that type",

@@ -39,7 +39,7 @@ std::string spellShape(std::span<const uint64_t> shape) {
 
 Result<Value> Value::shaped(const ArgumentType &element, std::vector<uint64_t> shape) {
   Value value{&element, std::move(shape)};
-  Result<uint64_t> size = host::byteSize({.size = uint8_t(value.elementSize())}, value.shape);
+  Result<uint64_t> size = host::byteSize(element, value.shape);
   HRX_TRY(size);
   value.count = *size / value.elementSize();
   return value;

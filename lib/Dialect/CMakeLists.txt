@@ -1,3 +1,3 @@
 hrx_add_mlir_library(hrxDialect
   SOURCES BitStream.cpp Diagnostics.cpp Emitter.cpp EncodingNames.cpp Encodings.cpp LoomDialect.cpp LoomOps.cpp Predicates.cpp ScalarType.cpp
-  LINK MLIRArithDialect MLIRMathDialect MLIRSCFDialect MLIRVectorDialect)
+  LINK hrxSupport MLIRArithDialect MLIRMathDialect MLIRSCFDialect MLIRVectorDialect)

@@ -1,32 +1,42 @@
 #include "hrx/Dialect/ScalarType.h"
 
+#include "hrx/Support/DataType.h"
+
 #include <charconv>
 
 namespace hrx::loom {
 
-using llvm::APFloatBase;
-
-static constexpr ScalarType scalarTypes[] = {
-    {"index", Index, 64},
-    {"f32", Float, 32, APFloatBase::IEEEsingle},
-    {"i32", Integer, 32},
-    {"offset", Offset, 64},
-    {"i1", Integer, 1},
-    {"i8", Integer, 8},
-    {"i16", Integer, 16},
-    {"i64", Integer, 64},
-    {"f16", Float, 16, APFloatBase::IEEEhalf},
-    {"bf16", Float, 16, APFloatBase::BFloat},
-    {"f64", Float, 64, APFloatBase::IEEEdouble},
-    {"f8E4M3", Float8, 8, APFloatBase::Float8E4M3FN},
-    {"f8E5M2", Float8, 8, APFloatBase::Float8E5M2},
-};
+static ScalarClass classOf(const DataType &row) {
+  switch (row.kind) {
+  case DataType::Index:
+    return Index;
+  case DataType::Offset:
+    return Offset;
+  case DataType::Float:
+    return row.bits == 8 ? Float8 : Float;
+  default:
+    return Integer;
+  }
+}
 
 const ScalarType *ScalarType::named(StringRef name) {
-  for (const ScalarType &type : scalarTypes)
-    if (type.name == name)
-      return &type;
-  return nullptr;
+  static const llvm::StringMap<ScalarType> types = [] {
+    llvm::StringMap<ScalarType> byName;
+    for (const DataType &row : scalarTypes())
+      if (row.kind != DataType::Unsigned)
+        byName[row.name] = {row.name, classOf(row), row.bits};
+    return byName;
+  }();
+  auto found = types.find(name);
+  return found == types.end() ? nullptr : &found->second;
+}
+
+const llvm::fltSemantics &ScalarType::semantics() const {
+  if (kind == Float8)
+    return name == "f8E4M3" ? APFloat::Float8E4M3FN() : APFloat::Float8E5M2();
+  if (bits == 16)
+    return name == "f16" ? APFloat::IEEEhalf() : APFloat::BFloat();
+  return bits == 32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
 }
 
 Type ScalarType::lower(MLIRContext *context) const {

@@ -249,7 +249,7 @@ Status CommandRun::run(std::ostream &out, std::ostream &notes) {
                     {output.extents.begin(), output.extents.end()},
                     std::move(*bytes)};
   if (!request.outputStrides.empty())
-    array.shape = {array.bytes.size() / array.type->size};
+    array.shape = {array.bytes.size() / array.type->bytes()};
   Result<std::string> file = host::encodeArrayFile(array, command.outputPath, outputName);
   HRX_TRY(file);
   return writeOutputs({{{command.outputPath, std::move(*file)}}});

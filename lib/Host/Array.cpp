@@ -1,5 +1,4 @@
 #include "hrx/Host/Array.h"
-#include "hrx/Artifact/ArgumentType.h"
 #include "hrx/Support/Join.h"
 
 #include <algorithm>
@@ -11,38 +10,37 @@
 
 namespace hrx::host {
 
-// Where rows share a NumPy code, the first is what that code reads as.
-static constexpr ElementType elementTypes[] = {
-    {"i1", "b1", 1},  {"i8", "i1", 1},  {"i16", "i2", 2},  {"i32", "i4", 4},    {"i64", "i8", 8},
-    {"u8", "u1", 1},  {"u16", "u2", 2}, {"u32", "u4", 4},  {"u64", "u8", 8},    {"f16", "f2", 2},
-    {"f32", "f4", 4}, {"f64", "f8", 8}, {"bf16", "u2", 2}, {"f8E4M3", "u1", 1}, {"f8E5M2", "u1", 1},
-};
-
-static const ElementType *findBy(std::string_view ElementType::*field, std::string_view text) {
-  const ElementType *found = std::ranges::find(elementTypes, text, field);
-  return found == std::end(elementTypes) ? nullptr : found;
+const DataType *findElementType(std::string_view name) {
+  const DataType *type = findScalarType(name);
+  return type && !type->numpyCode.empty() ? type : nullptr;
 }
 
-const ElementType *findElementType(std::string_view name) {
-  return findBy(&ElementType::name, name);
-}
-const ElementType *findNumpyType(std::string_view code) {
-  return findBy(&ElementType::numpyCode, code);
+const DataType *findNumpyType(std::string_view code) {
+  auto found = std::ranges::find(scalarTypes(), code, &DataType::numpyCode);
+  return code.empty() || found == scalarTypes().end() ? nullptr : &*found;
 }
 
-bool isMisread(const ElementType &given, const ElementType &used) {
+static std::string listElementTypes() {
+  std::vector<std::string_view> names;
+  for (const DataType &type : scalarTypes())
+    if (!type.numpyCode.empty())
+      names.push_back(type.name);
+  return joinText(names);
+}
+
+bool isMisread(const DataType &given, const DataType &used) {
   if (&given == &used || given.name == "u8")
     return false;
-  if (given.name.starts_with('u'))
-    return given.size != used.size && used.name != "i8";
+  if (given.kind == DataType::Unsigned)
+    return given.bytes() != used.bytes() && used.name != "i8";
   // A float that NumPy lacks may come as the bits of a signed integer too.
   bool takesIntegers = used.numpyCode[0] != 'f';
-  bool isInteger = given.name.starts_with('i');
-  return given.size != used.size || !(used.name == "i8" || (takesIntegers && isInteger));
+  return given.bytes() != used.bytes() ||
+         !(used.name == "i8" || (takesIntegers && given.isInteger()));
 }
 
-Result<uint64_t> byteSize(const ElementType &type, std::span<const uint64_t> shape) {
-  int64_t size = std::ranges::count(shape, 0) ? 0 : type.size;
+Result<uint64_t> byteSize(const DataType &type, std::span<const uint64_t> shape) {
+  int64_t size = std::ranges::count(shape, 0) ? 0 : type.bytes();
   for (uint64_t extent : shape)
     if (__builtin_mul_overflow(size, extent, &size))
       return Failure{"the shape's size overflows 64 bits"};
@@ -64,7 +62,7 @@ Result<Array> parseShapeAndType(std::string_view text) {
   if (!array.type)
     return Failure{"'" + std::string(text) +
                    "' is not a shape and type such as 16x4xf32; the types are " +
-                   joinText(elementTypes, ", ", &ElementType::name)};
+                   listElementTypes()};
   HRX_TRY(byteSize(*array.type, array.shape));
   return array;
 }
@@ -74,7 +72,7 @@ std::string describeShapeAndType(const Array &array) {
       .append(array.type->name);
 }
 
-std::string formatFloat(const ArgumentType &type, uint64_t bits) {
+std::string formatFloat(const DataType &type, uint64_t bits) {
   double value = decodeFloat(type, bits);
   if (std::isnan(value))
     return "nan";
@@ -96,19 +94,18 @@ std::string formatFloat(const ArgumentType &type, uint64_t bits) {
 }
 
 void printElements(std::ostream &out, const Array &array) {
-  const ElementType &type = *array.type;
-  const ArgumentType *scalar = findArgumentType(type.name);
+  const DataType &type = *array.type;
   uint64_t rowLength = array.shape.empty() ? 1 : array.shape.back();
-  unsigned unusedBits = 64 - 8 * type.size;
-  for (uint64_t i = 0; i < array.bytes.size() / type.size; ++i) {
+  unsigned unusedBits = 64 - 8 * type.bytes();
+  for (uint64_t i = 0; i < array.bytes.size() / type.bytes(); ++i) {
     uint64_t bits = 0;
-    std::memcpy(&bits, &array.bytes[i * type.size], type.size);
-    if (!scalar)
+    std::memcpy(&bits, &array.bytes[i * type.bytes()], type.bytes());
+    if (type.kind == DataType::Unsigned)
       out << bits;
-    else if (scalar->isInteger())
+    else if (type.isInteger())
       out << (static_cast<int64_t>(bits << unusedBits) >> unusedBits);
     else
-      out << formatFloat(*scalar, bits);
+      out << formatFloat(type, bits);
     out << ((i + 1) % rowLength == 0 ? '\n' : ' ');
   }
 }

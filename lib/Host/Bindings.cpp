@@ -51,9 +51,9 @@ Result<Array> Bindings::readArray(const std::string &name, const std::string &te
   return std::move(file->array);
 }
 
-Status checkElementType(const std::string &text, const ElementType &given, const std::string &user,
+Status checkElementType(const std::string &text, const DataType &given, const std::string &user,
                         const std::string &usedType) {
-  const ElementType *used = findElementType(usedType);
+  const DataType *used = findElementType(usedType);
   if (!used || !isMisread(given, *used))
     return {};
   return Failure{text + " holds " + std::string(given.name) + ", but " + user + " " + usedType +
@@ -115,12 +115,12 @@ Status Bindings::bind(const Signature &signature, const RunRequest::Texts &given
 }
 
 /// The layout of an array's bytes once elements of another type have replaced its own.
-static Array overwrittenAs(const ElementType &type, const Array &old) {
-  if (type.size == old.type->size)
+static Array overwrittenAs(const DataType &type, const Array &old) {
+  if (type.bytes() == old.type->bytes())
     return {&type, old.shape};
   uint64_t size = *byteSize(*old.type, old.shape);
-  return size % type.size == 0 ? Array{&type, {size / type.size}}
-                               : Array{findElementType("u8"), {size}};
+  return size % type.bytes() == 0 ? Array{&type, {size / type.bytes()}}
+                                  : Array{findElementType("u8"), {size}};
 }
 
 Status Bindings::settleElementTypes(const Signature &signature, const RunRequest::Texts &given) {

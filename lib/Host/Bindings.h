@@ -43,7 +43,7 @@ std::optional<std::string> aliasedName(std::string_view text);
 
 /// Refuses the array that `text` names if `user`, such as `kernel 'k' reads`, would take its
 /// numbers for others. `usedType` is empty if it is not known.
-Status checkElementType(const std::string &text, const ElementType &given, const std::string &user,
+Status checkElementType(const std::string &text, const DataType &given, const std::string &user,
                         const std::string &usedType);
 
 /// The slice must have the array's size.

@@ -38,7 +38,7 @@ static Result<std::vector<uint64_t>> parseShape(std::string_view text) {
 }
 
 static std::string toRowMajor(const Array &array, std::string_view columnMajor) {
-  size_t elementSize = array.type->size;
+  size_t elementSize = array.type->bytes();
   std::string bytes(columnMajor.size(), 0);
   std::vector<uint64_t> extents;
   std::ranges::remove_copy(array.shape, std::back_inserter(extents), 1);
@@ -86,7 +86,7 @@ Result<Array> decodeNpy(std::string_view file) {
     return Failure{"structured .npy types are not supported; pass the raw bytes instead"};
   dtype = skip(dtype, "'\"");
   dtype = dtype.substr(0, dtype.find_first_of("'\""));
-  const ElementType *type = findNumpyType(skip(dtype, "<>|="));
+  const DataType *type = findNumpyType(skip(dtype, "<>|="));
   if (!type)
     return Failure{"the .npy type '" + std::string(dtype) +
                    "' is not supported; use bool, an integer, or float16 to float64"};
@@ -105,8 +105,8 @@ Result<Array> decodeNpy(std::string_view file) {
                    " bytes, but the .npy file holds " + std::to_string(data.size())};
   array.bytes = order.starts_with("True") ? toRowMajor(array, data) : std::string(data);
   if (dtype.starts_with('>'))
-    for (auto element = array.bytes.begin(); element != array.bytes.end(); element += type->size)
-      std::reverse(element, element + type->size);
+    for (auto element = array.bytes.begin(); element != array.bytes.end(); element += type->bytes())
+      std::reverse(element, element + type->bytes());
   return array;
 }
 

@@ -59,7 +59,7 @@ static bool areLaidOutAlike(const Array &a, const Array &b) {
 /// The array must have the parameter's size.
 static Status checkShape(const ProgramParameter &parameter, const std::string &text,
                          const Array &array) {
-  const ElementType *type = findElementType(parameter.elementType);
+  const DataType *type = findElementType(parameter.elementType);
   if (!type || !parameter.shape || parameter.size == 0)
     return {};
   Array wanted{type, {parameter.shape->begin(), parameter.shape->end()}};

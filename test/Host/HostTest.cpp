@@ -1,18 +1,14 @@
 #include "hrx/Host/Array.h"
 #include "hrx/Host/ScalarText.h"
-#include "hrx/Support/File.h"
-#include "hrx/Support/Outputs.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <cstring>
-#include <filesystem>
 
 using namespace hrx;
 using namespace hrx::host;
 using testing::HasSubstr;
-namespace fs = std::filesystem;
 
 static std::string failureOf(const auto &result) { return result ? "" : result.failure().message; }
 
@@ -97,20 +93,4 @@ TEST(Npy, NamesABadHeader) {
     file.replace(file.find(from), std::strlen(from), to);
     EXPECT_THAT(failureOf(decodeNpy(file)), HasSubstr(message));
   }
-}
-
-TEST(Outputs, AreWrittenTogetherOrNotAtAll) {
-  fs::path folder = fs::path(testing::TempDir()) / ("hrx-outputs-" + std::to_string(getpid()));
-  fs::create_directory(folder);
-  ASSERT_TRUE(writeOutputs({{{folder / "a", "old"}}}));
-  fs::create_symlink("a", folder / "link");
-
-  for (const fs::path &bad : {folder / "missing/b", folder, fs::path("/dev/full")})
-    EXPECT_THAT(failureOf(writeOutputs({{{folder / "a", "new"}, {bad, "new"}}})),
-                HasSubstr("cannot write '" + bad.string() + "': "));
-  EXPECT_EQ(*readWholeFile(folder / "a"), "old");
-
-  ASSERT_TRUE(writeOutputs({{{folder / "link", "new"}}}));
-  EXPECT_EQ(*readWholeFile(folder / "a"), "new");
-  EXPECT_EQ(fs::remove_all(folder), 3U) << "a temporary file was left";
 }

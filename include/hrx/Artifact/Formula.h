@@ -12,7 +12,7 @@
 
 namespace hrx {
 
-struct ArgumentType;
+struct DataType;
 
 /// An expression over named signed 64-bit integers.
 ///
@@ -76,7 +76,7 @@ std::string cInteger(int64_t value);
 
 /// A C expression that does what `encodeFloat` does to the `double` called `value`. It clears `ok`
 /// for a number that is too large for the type. The rest is as for `Formula::toC`.
-std::string cFloatEncoding(const ArgumentType &type, const std::string &value,
+std::string cFloatEncoding(const DataType &type, const std::string &value,
                            const std::string &prefix, std::set<std::string> &functions);
 
 } // namespace hrx

@@ -19,11 +19,11 @@ enum ScalarClass : unsigned {
   AnyScalar = FixedWidth | Address,
 };
 
+/// A row of the table in Support, as the compiler uses it.
 struct ScalarType {
-  StringLiteral name;
+  StringRef name;
   ScalarClass kind;
   unsigned bits;
-  const llvm::fltSemantics &(*semantics)() = nullptr;
 
   /// Null if there is no such type.
   static const ScalarType *named(StringRef name);
@@ -31,6 +31,8 @@ struct ScalarType {
   bool is(unsigned classes) const { return (kind & classes) != 0; }
   unsigned bytes() const { return (bits + 7) / 8; }
   Type lower(MLIRContext *context) const;
+  /// Floats only.
+  const llvm::fltSemantics &semantics() const;
   Float8Format float8Format() const { return *symbolizeFloat8Format(name); }
 
   /// A literal (an i64, f64 or bool attribute) as a constant of this type. Null if it is none.
