@@ -5,8 +5,7 @@
 
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Import/Import.h"
-
-#include <charconv>
+#include "hrx/Support/NumberText.h"
 
 namespace hrx {
 
@@ -274,10 +273,7 @@ Attribute parseBinding(StringRef text, MLIRContext *context) {
     TokenReader reader(source, context);
     if (failed(reader.checkTokens()))
       return StringAttr::get(context, text);
-    // Such as 1e999, which would be read as infinity.
-    StringRef digits = reader.peek().text;
-    if (double number = 0;
-        std::from_chars(digits.begin(), digits.end(), number).ec == std::errc::result_out_of_range)
+    if (isOutOfDoubleRange(reader.peek().text))
       return StringAttr::get(context, text);
     Attribute value = reader.attribute();
     return reader.at(Token::End) ? value : StringAttr::get(context, text);

@@ -4,8 +4,8 @@
 #include "hrx/Driver/Command.h"
 #include "hrx/Einsum/Run.h"
 #include "hrx/Support/Join.h"
+#include "hrx/Support/NumberText.h"
 
-#include <charconv>
 #include <iostream>
 
 using namespace hrx::einsum;
@@ -74,10 +74,7 @@ static void addOperandOptions(CLI::App &app, Command &command) {
 
 /// CLI11 would read 1e999 as infinity. Empty if all is well.
 static std::string refuseOutOfRange(const std::string &text) {
-  double number = 0;
-  const char *digits = text.data() + text.starts_with('+');
-  std::errc error = std::from_chars(digits, text.data() + text.size(), number).ec;
-  return error == std::errc::result_out_of_range ? text + " is out of range" : "";
+  return hrx::isOutOfDoubleRange(text) ? text + " is out of range" : "";
 }
 
 static void addOperationOptions(CLI::App &app, Command &command) {
