@@ -1,7 +1,7 @@
 // The C API of hrx_einsum.h.
-#include "Record.h"
 #include "Runtime/Error.h"
-#include "Text.h"
+#include "hrx/Einsum/Record.h"
+#include "hrx/Einsum/Text.h"
 
 #include "hrx/hrx.hpp"
 #include "hrx/hrx_einsum.h"

@@ -19,5 +19,3 @@ target_link_options(hrx-einsum-library PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/Runtime/Exports.map)
 set_target_properties(hrx-einsum-library PROPERTIES OUTPUT_NAME hrx-einsum EXPORT_NAME einsum
   SOVERSION 2 BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)
-
-hrx_add_library(hrxEinsumRun SOURCES Run.cpp LINK hrxEinsum hrxDriver hrxHost)

@@ -1,6 +1,6 @@
 #include "Order.h"
 #include "Resolve.h"
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include <algorithm>
 #include <bit>

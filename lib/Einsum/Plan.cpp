@@ -7,6 +7,7 @@
 #include "hrx/Support/Join.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace hrx::einsum {
 
@@ -144,6 +145,10 @@ static Result<std::string> writeKernels(const Plan &plan, std::vector<Launch> &l
     launches[i].firstWorkgroups = kernel.firstWorkgroups();
   }
   return source.records;
+}
+
+int64_t elementCount(const std::vector<int64_t> &extents) {
+  return std::accumulate(extents.begin(), extents.end(), int64_t{1}, saturatingProduct);
 }
 
 Result<Plan> makePlan(const Request &request) {

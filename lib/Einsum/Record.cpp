@@ -1,5 +1,5 @@
-#include "Record.h"
-#include "Text.h"
+#include "hrx/Einsum/Record.h"
+#include "hrx/Einsum/Text.h"
 
 #include "hrx/Support/Join.h"
 #include "hrx/hrx.hpp"

@@ -1,6 +1,6 @@
 #include "Resolve.h"
 #include "Specification.h"
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include "hrx/Support/Join.h"
 

@@ -1,5 +1,5 @@
 #include "Specification.h"
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include <map>
 

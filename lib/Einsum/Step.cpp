@@ -1,5 +1,5 @@
 #include "Step.h"
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include "hrx/Support/Join.h"
 

@@ -1,6 +1,6 @@
 // Header-only, so that the library depends on no other.
 #define FMT_HEADER_ONLY
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include <fmt/format.h>
 

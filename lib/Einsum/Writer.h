@@ -1,7 +1,7 @@
 // Writes the body of one Loom function.
 #pragma once
 
-#include "Text.h"
+#include "hrx/Einsum/Text.h"
 
 #include "hrx/Einsum/Operations.h"
 

@@ -2,6 +2,6 @@
 find_library(HRX_ZIP_LIBRARY zip REQUIRED)
 
 hrx_add_library(hrxHost
-  SOURCES Array.cpp ArrayFile.cpp Bindings.cpp Describe.cpp Devices.cpp DrawProgram.cpp
-    ForeignFormats.cpp Npy.cpp Npz.cpp Parameters.cpp Profile.cpp Run.cpp ScalarText.cpp
+  SOURCES Array.cpp ArrayFile.cpp Devices.cpp ForeignFormats.cpp Npy.cpp Npz.cpp Parameters.cpp
+    ScalarText.cpp
   LINK hrx-runtime hrxArtifact ${HRX_ZIP_LIBRARY} ${CMAKE_DL_LIBS})

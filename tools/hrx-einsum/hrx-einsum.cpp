@@ -2,13 +2,14 @@
 #include "../DeviceOption.h"
 
 #include "hrx/Driver/Command.h"
-#include "hrx/Einsum/Run.h"
+#include "hrx/Run/Einsum.h"
 #include "hrx/Support/Join.h"
 #include "hrx/Support/NumberText.h"
 
 #include <iostream>
 
 using namespace hrx::einsum;
+using namespace hrx::run;
 using hrx::valueOf;
 
 /// A parser for an enumeration with these names.
@@ -29,7 +30,7 @@ static CLI::Option *addParsed(CLI::App &app, const std::string &flag, const std:
 /// An option that is given once for each operand that it concerns.
 template <typename T>
 static void addNamed(CLI::App &app, const std::string &flag, const std::string &typeName,
-                     Command::Named<T> &values, auto parse, const std::string &help) {
+                     EinsumCommand::Named<T> &values, auto parse, const std::string &help) {
   auto take = [=, &values](const std::string &text) {
     size_t equals = text.find('=');
     if (equals == std::string::npos)
@@ -41,7 +42,7 @@ static void addNamed(CLI::App &app, const std::string &flag, const std::string &
   app.add_option(flag, help)->type_name("NAME=" + typeName)->take_all()->each(take);
 }
 
-static void addOperandOptions(CLI::App &app, Command &command) {
+static void addOperandOptions(CLI::App &app, EinsumCommand &command) {
   auto *files = app.add_option("files", command.inputs, "The operands, named in0, in1 and so on")
                     ->type_name("FILE");
   auto addShape = [&command](const std::string &text) {
@@ -77,7 +78,7 @@ static std::string refuseOutOfRange(const std::string &text) {
   return hrx::isOutOfDoubleRange(text) ? text + " is out of range" : "";
 }
 
-static void addOperationOptions(CLI::App &app, Command &command) {
+static void addOperationOptions(CLI::App &app, EinsumCommand &command) {
   Request &request = command.request;
   auto *reduce = addParsed(app, "--reduce", "F", request.reduction, oneOf<Binary>(reductionNames),
                            "Over the labels that the output lacks: sum, product, min or max");
@@ -109,7 +110,7 @@ static void addOperationOptions(CLI::App &app, Command &command) {
       ->group("");
 }
 
-static void addOptions(CLI::App &app, Command &command) {
+static void addOptions(CLI::App &app, EinsumCommand &command) {
   app.add_option("subscripts", command.request.specification, "As for numpy.einsum: 'ij,jk->ik'")
       ->type_name("SPEC")
       ->required();
@@ -134,13 +135,13 @@ static hrx::Words disguiseArrows(hrx::Words arguments) {
 }
 
 static hrx::Result<int> run(CLI::App &app, const hrx::Words &arguments) {
-  Command command;
+  EinsumCommand command;
   addOptions(app, command);
   hrx::parseArguments(app, disguiseArrows(arguments), "--addend-labels");
-  if (hrx::Status sense = checkCommand(command); !sense)
+  if (hrx::Status sense = checkEinsum(command); !sense)
     throw CLI::ValidationError(sense.failure().message);
   hrx::exitOnBackEndFailure();
-  HRX_TRY(runCommand(command, std::cout, std::cerr));
+  HRX_TRY(runEinsum(command, std::cout, std::cerr));
   return 0;
 }
 

@@ -2,13 +2,14 @@
 #include "../DeviceOption.h"
 
 #include "hrx/Host/ArrayFile.h"
-#include "hrx/Host/Run.h"
+#include "hrx/Run/Run.h"
 #include "hrx/Support/Outputs.h"
 
 #include <iostream>
 
 using namespace hrx;
 using namespace hrx::host;
+using namespace hrx::run;
 
 static CLI::Option *addBindings(CLI::App &app, const std::string &name, RunRequest::Texts &bindings,
                                 const std::string &help) {
@@ -73,7 +74,7 @@ static void checkOutputPaths(const RunRequest &request) {
     add(path);
 }
 
-static Result<int> run(CLI::App &app, const Words &arguments) {
+static Result<int> runArguments(CLI::App &app, const Words &arguments) {
   RunRequest request;
   addOptions(app, request);
   bool info = false;
@@ -102,5 +103,5 @@ static Result<int> run(CLI::App &app, const Words &arguments) {
 int main(int argc, char **argv) {
   return runTool("hrx-run",
                  "Runs a kernel or a program that hrxc compiled, on a GPU or on the simulator.",
-                 run, {argv + 1, argv + argc});
+                 runArguments, {argv + 1, argv + argc});
 }

@@ -65,6 +65,9 @@ struct Plan {
   Operand output;
 };
 
+/// It saturates where the product would overflow.
+int64_t elementCount(const std::vector<int64_t> &extents);
+
 inline std::string inputName(size_t position) { return "in" + std::to_string(position); }
 inline constexpr const char *addendName = "addend";
 inline constexpr const char *outputName = "out";

@@ -9,7 +9,7 @@
 #include <ostream>
 #include <set>
 
-namespace hrx::host {
+namespace hrx::run {
 
 /// Graphviz reads escapes and HTML entities even in quotes.
 static std::string dotString(std::string_view text) {
@@ -264,4 +264,4 @@ Status drawProgram(const RunRequest &request, std::ostream &out) {
   return {};
 }
 
-} // namespace hrx::host
+} // namespace hrx::run

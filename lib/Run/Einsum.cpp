@@ -1,19 +1,19 @@
-#include "hrx/Einsum/Run.h"
-#include "Record.h"
-#include "Step.h"
-#include "Text.h"
+#include "hrx/Run/Einsum.h"
 
 #include "hrx/Compiler/Compile.h"
+#include "hrx/Einsum/Record.h"
+#include "hrx/Einsum/Text.h"
 #include "hrx/Host/ArrayFile.h"
 #include "hrx/Support/Join.h"
 #include "hrx/Support/Outputs.h"
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 #include <ostream>
 
-namespace hrx::einsum {
+namespace hrx::run {
+
+using namespace einsum;
 
 static std::optional<Type> findType(std::string_view name) {
   size_t position = std::ranges::find(typeNames, name) - typeNames.begin();
@@ -46,12 +46,12 @@ Result<std::vector<int64_t>> parseNumbers(std::string_view list, char separator)
 }
 
 template <typename T>
-static const T *lookUp(const Command::Named<T> &map, const std::string &name) {
+static const T *lookUp(const EinsumCommand::Named<T> &map, const std::string &name) {
   auto found = map.find(name);
   return found == map.end() ? nullptr : &found->second;
 }
 
-static Status checkNames(const Command &command) {
+static Status checkNames(const EinsumCommand &command) {
   std::vector<std::string> names;
   auto check = [&](const char *flag, const auto &given) -> Status {
     for (const auto &[name, value] : given)
@@ -70,7 +70,7 @@ static Status checkNames(const Command &command) {
   return check("--strides", command.strides);
 }
 
-static Status checkScalars(const Command &command) {
+static Status checkScalars(const EinsumCommand &command) {
   bool isElementwise = command.request.operation == Operation::Elementwise;
   if (!command.scalars.empty() && command.writesPlan())
     return Failure{
@@ -82,7 +82,7 @@ static Status checkScalars(const Command &command) {
   return {};
 }
 
-Status checkCommand(const Command &command) {
+Status checkEinsum(const EinsumCommand &command) {
   if (command.inputs.empty())
     return Failure{"no operands; give a file or an --operand for each"};
   if (!command.hasFiles) {
@@ -102,7 +102,7 @@ Status checkCommand(const Command &command) {
 namespace {
 class CommandRun {
 public:
-  explicit CommandRun(const Command &command) : command(command), request(command.request) {}
+  explicit CommandRun(const EinsumCommand &command) : command(command), request(command.request) {}
 
   Status run(std::ostream &out, std::ostream &notes);
 
@@ -112,7 +112,7 @@ private:
   Status readOperands();
   Result<std::string> execute(const Plan &plan, const host::ChosenDevice &chosen) const;
 
-  const Command &command;
+  const EinsumCommand &command;
   Request request;
   /// The operands' files, in the order of the plan's buffers.
   std::vector<std::string> contents;
@@ -148,10 +148,6 @@ Result<Operand> CommandRun::readFile(const std::string &name, const std::string 
   return Operand{*type, {array->shape.begin(), array->shape.end()}};
 }
 
-static int64_t countOf(const std::vector<int64_t> &extents) {
-  return std::accumulate(extents.begin(), extents.end(), int64_t{1}, saturatingProduct);
-}
-
 Result<Operand> CommandRun::readOperand(const std::string &name, const std::string &source) {
   Result<Operand> operand = command.hasFiles ? readFile(name, source) : parseOperand(source);
   HRX_TRY(operand);
@@ -162,10 +158,10 @@ Result<Operand> CommandRun::readOperand(const std::string &name, const std::stri
   if (const auto *shape = lookUp(command.shapes, name)) {
     // Strides may well pick some of the elements, or repeat them.
     if (command.hasFiles && !command.strides.contains(name) &&
-        countOf(*shape) != countOf(operand->extents))
+        elementCount(*shape) != elementCount(operand->extents))
       return Failure{
           text("--shape gives {} {} elements, but {} holds {}; to read a part of it, add --strides",
-               name, countOf(*shape), source, countOf(operand->extents))};
+               name, elementCount(*shape), source, elementCount(operand->extents))};
     operand->extents = *shape;
   }
   if (const auto *strides = lookUp(command.strides, name))
@@ -255,8 +251,8 @@ Status CommandRun::run(std::ostream &out, std::ostream &notes) {
   return writeOutputs({{{command.outputPath, std::move(*file)}}});
 }
 
-Status runCommand(const Command &command, std::ostream &out, std::ostream &notes) {
+Status runEinsum(const EinsumCommand &command, std::ostream &out, std::ostream &notes) {
   return CommandRun(command).run(out, notes);
 }
 
-} // namespace hrx::einsum
+} // namespace hrx::run

@@ -5,7 +5,9 @@
 #include <ostream>
 #include <vector>
 
-namespace hrx::host {
+namespace hrx::run {
+
+using namespace host;
 
 namespace {
 constexpr std::array<std::string_view, 8> columns{"valu", "salu", "vmem",         "smem",
@@ -52,4 +54,4 @@ void printProfile(const SimulatorControls &simulator, std::ostream &out, std::os
     notes << "hrx-run: note: the code has no line table; compile it with -g\n";
 }
 
-} // namespace hrx::host
+} // namespace hrx::run

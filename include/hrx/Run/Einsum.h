@@ -6,9 +6,9 @@
 
 #include <map>
 
-namespace hrx::einsum {
+namespace hrx::run {
 
-struct Command {
+struct EinsumCommand {
   /// By the names of the plan's arguments.
   template <typename T> using Named = std::map<std::string, T>;
 
@@ -16,13 +16,13 @@ struct Command {
   bool writesPlan() const { return outputPath == "-" || outputPath.ends_with(".loom"); }
 
   /// Without its operands, and what the fields below say of them.
-  Request request;
+  einsum::Request request;
   /// Each is a path or, for a plan only, a shape and type such as `128x64xf16`.
   std::vector<std::string> inputs;
   std::optional<std::string> addend;
   bool hasFiles = true;
-  Named<Type> types;
-  Named<Unary> unaries;
+  Named<einsum::Type> types;
+  Named<einsum::Unary> unaries;
   Named<std::vector<int64_t>> shapes, strides;
   /// Any that is left out is 1.
   Named<double> scalars;
@@ -33,9 +33,9 @@ struct Command {
 Result<std::vector<int64_t>> parseNumbers(std::string_view list, char separator);
 
 /// Whether the options fit together, whatever the files hold.
-Status checkCommand(const Command &command);
+Status checkEinsum(const EinsumCommand &command);
 
 /// `out` stands for standard output.
-Status runCommand(const Command &command, std::ostream &out, std::ostream &notes);
+Status runEinsum(const EinsumCommand &command, std::ostream &out, std::ostream &notes);
 
-} // namespace hrx::einsum
+} // namespace hrx::run

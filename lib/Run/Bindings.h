@@ -3,9 +3,11 @@
 
 #include "hrx/Artifact/Manifest.h"
 #include "hrx/Host/Array.h"
-#include "hrx/Host/Run.h"
+#include "hrx/Run/Run.h"
 
-namespace hrx::host {
+namespace hrx::run {
+
+using namespace host;
 
 /// The names and types of a list of arguments.
 struct Signature {
@@ -88,4 +90,4 @@ private:
 Status bindWithParameters(const ProgramEntry &program, RunRequest::Texts given, Bindings &bindings,
                           std::vector<Argument> &values);
 
-} // namespace hrx::host
+} // namespace hrx::run

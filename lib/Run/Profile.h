@@ -3,9 +3,9 @@
 
 #include "hrx/Host/Devices.h"
 
-namespace hrx::host {
+namespace hrx::run {
 
 /// A table of what each source line cost in the dispatches since profiling began.
-void printProfile(const SimulatorControls &simulator, std::ostream &out, std::ostream &notes);
+void printProfile(const host::SimulatorControls &simulator, std::ostream &out, std::ostream &notes);
 
-} // namespace hrx::host
+} // namespace hrx::run

@@ -1,12 +1,14 @@
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/Array.h"
-#include "hrx/Host/Run.h"
+#include "hrx/Run/Run.h"
 #include "hrx/Support/File.h"
 #include "hrx/Support/Join.h"
 
 #include <ostream>
 
-namespace hrx::host {
+namespace hrx::run {
+
+using namespace host;
 
 static void describeArgument(std::ostream &out, const char *role, const auto &argument) {
   out << "  " << role << ' ' << argument.name << ": " << argument.type;
@@ -181,4 +183,4 @@ Status describeFile(const std::string &path, std::ostream &out) {
   return {};
 }
 
-} // namespace hrx::host
+} // namespace hrx::run

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-namespace hrx::host {
+namespace hrx::run {
 
 struct RunRequest {
   using Texts = std::map<std::string, std::string>;
@@ -18,7 +18,7 @@ struct RunRequest {
   Texts variant;
   Texts arguments;
   Texts workload;
-  DeviceChoice device;
+  host::DeviceChoice device;
   /// Argument name and path.
   std::vector<std::pair<std::string, std::string>> saves;
   std::vector<std::string> prints;
@@ -37,4 +37,4 @@ Status describeFile(const std::string &path, std::ostream &out);
 /// all optional, settle what depends on them.
 Status drawProgram(const RunRequest &request, std::ostream &out);
 
-} // namespace hrx::host
+} // namespace hrx::run

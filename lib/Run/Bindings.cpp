@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-namespace hrx::host {
+namespace hrx::run {
 
 bool Signature::has(const std::string &name) const {
   return std::ranges::count(declared, name, &Declared::name) != 0;
@@ -152,4 +152,4 @@ const Array &Bindings::fetch(const std::string &name) {
   return array;
 }
 
-} // namespace hrx::host
+} // namespace hrx::run

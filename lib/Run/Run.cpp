@@ -1,4 +1,4 @@
-#include "hrx/Host/Run.h"
+#include "hrx/Run/Run.h"
 #include "Bindings.h"
 #include "Profile.h"
 #include "hrx/Artifact/Selection.h"
@@ -12,7 +12,7 @@
 #include <functional>
 #include <ostream>
 
-namespace hrx::host {
+namespace hrx::run {
 
 namespace {
 /// One kernel or program on one device. The loader's errors pass through as exceptions.
@@ -191,4 +191,4 @@ Status runFile(const RunRequest &request, std::ostream &out, std::ostream &notes
   return runOn(*chosen, *file, request, out, notes);
 }
 
-} // namespace hrx::host
+} // namespace hrx::run
