@@ -1,8 +1,7 @@
 // The C API of hrx_einsum.h.
-#include "Runtime/Error.h"
 #include "hrx/Einsum/Record.h"
 #include "hrx/Einsum/Text.h"
-
+#include "hrx/Runtime/CreateError.h"
 #include "hrx/hrx.hpp"
 #include "hrx/hrx_einsum.h"
 
@@ -26,11 +25,11 @@ static hrx_error *guarded(const auto &action) try {
   action();
   return nullptr;
 } catch (const Error &error) {
-  return new hrx_error(error.code(), error.what());
+  return hrx_error_create(error.code(), error.what());
 } catch (const std::bad_alloc &) {
-  return new hrx_error(HRX_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+  return hrx_error_create(HRX_ERROR_OUT_OF_MEMORY, "the host is out of memory");
 } catch (const std::exception &error) {
-  return new hrx_error(HRX_ERROR_INVALID_ARGUMENT, error.what());
+  return hrx_error_create(HRX_ERROR_INVALID_ARGUMENT, error.what());
 }
 
 /// A C caller may store any number in an enumeration, which C++ must not load as one.

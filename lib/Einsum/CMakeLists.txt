@@ -13,8 +13,6 @@ set_source_files_properties(Order.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_library(hrx-einsum-library SHARED Api.cpp)
 add_library(hrx::einsum ALIAS hrx-einsum-library)
 target_link_libraries(hrx-einsum-library PUBLIC hrx-runtime PRIVATE hrxEinsum)
-# It makes errors of the loader's own type, which the loader releases.
-target_include_directories(hrx-einsum-library PRIVATE ..)
 target_link_options(hrx-einsum-library PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/Runtime/Exports.map)
 set_target_properties(hrx-einsum-library PROPERTIES OUTPUT_NAME hrx-einsum EXPORT_NAME einsum

@@ -2,6 +2,7 @@
 #include "Guarded.h"
 #include "Handles.h"
 #include "SanitizerCheck.h"
+#include "hrx/Runtime/CreateError.h"
 #include "hrx/Support/File.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,12 @@ using std::to_string;
 
 static const std::shared_ptr<Device> &deviceOf(const hrx_slice &slice) {
   return required(slice.buffer, "the slice's buffer").device;
+}
+
+hrx_error *hrx_error_create(hrx_error_code code, const char *message) noexcept try {
+  return new hrx_error(code, message);
+} catch (...) {
+  return &outOfMemory;
 }
 
 hrx_error_code hrx_error_get_code(const hrx_error *error) { return error->code; }
