@@ -72,16 +72,10 @@ Builder::Builder(const Job &job, const Records &records, std::ostream &messages)
   settings.config.clear();
 }
 
-void Builder::show(StringRef diagnostics) {
-  std::vector<std::string> each;
-  for (StringRef line : llvm::split(diagnostics.rtrim('\n'), '\n')) {
-    if (each.empty() || line.contains(": error: ") || line.contains(": warning: "))
-      each.emplace_back();
-    each.back() += line.str() + "\n";
-  }
-  for (const std::string &message : each)
-    if (!diagnostics.empty() && shown.insert(message).second)
-      messages << message;
+void Builder::show(ArrayRef<Message> diagnostics) {
+  for (const Message &message : diagnostics)
+    if (shown.insert(message).second)
+      messages << formatMessages({&message, 1});
 }
 
 /// Some faults, such as a syntax error, stop the compiler wherever they are. Compiling an empty

@@ -30,14 +30,14 @@ public:
 private:
   bool readsWhole(const std::string &target);
   /// Kernels may share a fault, and each is built twice. The user sees a message once.
-  void show(StringRef diagnostics);
+  void show(ArrayRef<Message> diagnostics);
 
   const Job &job;
   /// The job without its sources and configuration.
   Job settings;
   const Records &records;
   std::ostream &messages;
-  std::set<std::string> shown;
+  std::set<Message> shown;
   std::optional<bool> isWholeValid;
 };
 

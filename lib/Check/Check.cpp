@@ -257,8 +257,8 @@ bool runChecks(const Request &request, std::ostream &out, std::ostream &messages
     return suite.has_value();
   };
   // If there are only warnings, the compiler gives them again.
-  if (std::string diagnostics; !readExpandedSources(request.job, diagnostics, readAndRun))
-    messages << diagnostics;
+  if (std::vector<Message> diagnostics; !readExpandedSources(request.job, diagnostics, readAndRun))
+    messages << formatMessages(diagnostics);
   return hasPassed;
 }
 

@@ -9,5 +9,5 @@ target_compile_definitions(hrxLog PRIVATE SPDLOG_FMT_EXTERNAL FMT_HEADER_ONLY)
 target_compile_options(hrxLog PRIVATE -O1)
 
 # Apart, so that it can be fuzzed without the back end.
-hrx_add_mlir_library(hrxSources SOURCES DiagnosticPrinter.cpp Excerpt.cpp Expand.cpp
+hrx_add_mlir_library(hrxSources SOURCES DiagnosticCollector.cpp Excerpt.cpp Expand.cpp Message.cpp
   LINK hrxArtifact hrxSyntax)

@@ -5,23 +5,23 @@ namespace hrx {
 
 /// The reverse of `Origin::location`, for a location of another context.
 static Origin originOf(Location location, MLIRContext *context) {
-  if (auto filled = dyn_cast<FusedLoc>(location)) {
+  if (auto filled = location->findInstanceOf<FusedLoc>()) {
     Origin origin = originOf(filled.getLocations().back(), context);
     origin.site = originOf(filled.getLocations().front(), context).location();
     return origin;
   }
-  auto place = cast<FileLineColLoc>(location);
+  auto place = location->findInstanceOf<FileLineColLoc>();
   return {StringAttr::get(context, place.getFilename().getValue()), place.getLine(),
           place.getColumn()};
 }
 
-std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticPrinter &printer,
+std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticCollector &collector,
                                 MLIRContext *context) {
   std::vector<Source> sources;
   for (const Excerpt::File &file : excerpt.files) {
     StringRef original = file.original->text;
     original.consume_front("\xEF\xBB\xBF");
-    printer.addBuffer(file.original->name, original);
+    collector.addBuffer(file.original->name, original);
     Source &source = sources.emplace_back();
     for (ArrayRef<Token> record : file.records)
       for (const Token &token : record) {
@@ -32,7 +32,7 @@ std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticPrinter &print
                       originOf(file.expanded->locate(token.text), context));
       }
     if (const std::optional<SourceFile> &appendix = file.appendix) {
-      printer.addBuffer(appendix->name, appendix->text);
+      collector.addBuffer(appendix->name, appendix->text);
       source.append(appendix->text, {.buffer = StringAttr::get(context, appendix->name)});
     }
   }

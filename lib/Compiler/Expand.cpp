@@ -72,7 +72,7 @@ private:
 } // namespace
 
 FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &placeholders,
-                                             DiagnosticPrinter &printer, MLIRContext *context,
+                                             DiagnosticCollector &collector, MLIRContext *context,
                                              const Excerpt *excerpt) {
   for (const auto &[name, value] : job.defines) {
     FailureOr<StringRef> text = asText(value, StringAttr::get(context, "@" + name + "@"));
@@ -85,9 +85,9 @@ FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &place
     if (failed(evaluator.evaluate(name)))
       return failure();
   for (const auto &[name, text] : placeholders.values)
-    printer.addBuffer("@" + name + "@", text);
+    collector.addBuffer("@" + name + "@", text);
   if (excerpt)
-    return copyExcerpt(*excerpt, printer, context);
+    return copyExcerpt(*excerpt, collector, context);
 
   std::vector<Source> sources;
   for (const SourceFile &file : job.sources) {
@@ -95,7 +95,7 @@ FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &place
     FailureOr<StringRef> text = asText(file.text, name);
     if (failed(text))
       continue;
-    printer.addBuffer(name, *text);
+    collector.addBuffer(name, *text);
     if (FailureOr<Source> source = expandPlaceholders(*text, name, placeholders); succeeded(source))
       sources.push_back(std::move(*source));
   }
@@ -107,16 +107,13 @@ FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &place
   return sources;
 }
 
-bool readExpandedSources(const Job &job, std::string &diagnostics,
+bool readExpandedSources(const Job &job, std::vector<Message> &diagnostics,
                          function_ref<bool(ArrayRef<Source>, MLIRContext *)> read) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   Placeholders placeholders;
-  std::vector<std::string> messages;
-  DiagnosticPrinter printer(&context, messages);
-  FailureOr<std::vector<Source>> sources = expandSources(job, placeholders, printer, &context);
-  bool isValid = succeeded(sources) && read(*sources, &context);
-  diagnostics += llvm::join(messages, "");
-  return isValid;
+  DiagnosticCollector collector(&context, diagnostics);
+  FailureOr<std::vector<Source>> sources = expandSources(job, placeholders, collector, &context);
+  return succeeded(sources) && read(*sources, &context);
 }
 
 } // namespace hrx

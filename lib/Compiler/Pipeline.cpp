@@ -56,14 +56,14 @@ Manifest emptyManifest() { return {HRX_VERSION, LLVM_VERSION_STRING}; }
 
 Pipeline::Pipeline(const Job &job, const Variant &variant, Outcome &outcome)
     : job(withVariant(job, variant)), key(variant.key()), outcome(outcome),
-      printer(&context, outcome.messages) {
+      collector(&context, outcome.messages) {
   context.printOpOnDiagnostic(false);
   context.loadDialect<loom::LoomDialect>();
 }
 
 LogicalResult Pipeline::read(const Excerpt *excerpt) {
   FailureOr<std::vector<Source>> sources =
-      expandSources(job, placeholders, printer, &context, excerpt);
+      expandSources(job, placeholders, collector, &context, excerpt);
   if (failed(sources))
     return failure();
   llvm::raw_string_ostream out(outcome.output);

@@ -18,7 +18,7 @@ Manifest emptyManifest();
 
 /// What a pipeline leaves behind.
 struct Outcome {
-  std::vector<std::string> messages;
+  std::vector<Message> messages;
   std::string output;
   Manifest manifest = emptyManifest();
   /// Among variants, an object file for each of the manifest's kernels.
@@ -35,7 +35,7 @@ public:
   /// All that does not depend on the target.
   LogicalResult read(const Excerpt *excerpt);
 
-  bool isPastLimit() const { return printer.hasSeenLimit(); }
+  bool isPastLimit() const { return collector.hasSeenLimit(); }
 
   FailureOr<SmallVector<TargetId>> targets() { return chooseTargets(job, *program); }
 
@@ -70,7 +70,7 @@ private:
   Outcome &outcome;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Placeholders placeholders;
-  DiagnosticPrinter printer;
+  DiagnosticCollector collector;
   OwningOpRef<ModuleOp> program;
   std::optional<LogicalResult> specialized;
   LocationAttr firstKernel;

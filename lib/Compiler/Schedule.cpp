@@ -1,7 +1,6 @@
 // Runs a pipeline for each target and variant, on threads, and packages what they leave.
 #include "Pipeline.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -47,22 +46,27 @@ public:
   }
 
   /// Each message once. One that only some pipelines gave says which.
-  std::string diagnostics() const {
-    llvm::MapVector<StringRef, SmallVector<size_t>> givers;
+  std::vector<Message> diagnostics() const {
+    std::vector<Message> messages;
+    std::map<Message, SmallVector<size_t>> givers;
     size_t count = std::min(outcomes.size() - 1, firstPastLimit) + 1;
     for (size_t number : llvm::seq(count))
-      for (const std::string &message : outcomes[number].messages)
-        givers[message].push_back(number);
-    std::string text;
-    for (const auto &[message, numbers] : givers) {
-      text += message;
-      if (numbers.size() < std::max(outcomes.size(), variants.size()))
-        text +=
-            "hrxc: note: in the build for " + describe(numbers.front()) +
-            (numbers.size() > 1 ? ", and " + std::to_string(numbers.size() - 1) + " more" : "") +
-            "\n";
+      for (const Message &message : outcomes[number].messages) {
+        SmallVector<size_t> &numbers = givers[message];
+        if (numbers.empty())
+          messages.push_back(message);
+        numbers.push_back(number);
+      }
+    for (Message &message : messages) {
+      ArrayRef<size_t> numbers = givers[message];
+      if (numbers.size() >= std::max(outcomes.size(), variants.size()))
+        continue;
+      std::string text = "in the build for " + describe(numbers.front());
+      if (numbers.size() > 1)
+        text += ", and " + std::to_string(numbers.size() - 1) + " more";
+      message.notes.push_back({.text = text});
     }
-    return text;
+    return messages;
   }
 
 private:
@@ -163,7 +167,8 @@ private:
   /// For each target, the pipeline of its first variant. The others end with `build`.
   std::vector<std::unique_ptr<Pipeline>> leaders;
   std::mutex mutex;
-  /// Later pipelines are not started. Those that have been are not heard, whatever the timing.
+  /// Pipelines after this one are not started. Some may have started already; their messages are
+  /// dropped, so that what the user sees does not depend on timing.
   size_t firstPastLimit = SIZE_MAX;
 };
 } // namespace

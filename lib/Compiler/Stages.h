@@ -1,7 +1,7 @@
 // The stages that `compile` strings together.
 #pragma once
 
-#include "DiagnosticPrinter.h"
+#include "DiagnosticCollector.h"
 
 #include "hrx/Backend/AMDGPU/CodeGen.h"
 #include "hrx/Compiler/Excerpt.h"
@@ -11,13 +11,13 @@
 
 namespace hrx {
 
-/// Fills the placeholders of each source. `placeholders` must outlive the printer's last use.
+/// Fills the placeholders of each source. `placeholders` must outlive the collector's last use.
 FailureOr<std::vector<Source>> expandSources(const Job &job, Placeholders &placeholders,
-                                             DiagnosticPrinter &printer, MLIRContext *context,
+                                             DiagnosticCollector &collector, MLIRContext *context,
                                              const Excerpt *excerpt = nullptr);
 
 /// In place of the expanded sources.
-std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticPrinter &printer,
+std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticCollector &collector,
                                 MLIRContext *context);
 
 /// Those asked for; else those that the kernels name; else those of any target record.

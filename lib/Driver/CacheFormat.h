@@ -43,7 +43,7 @@ template <typename T> void encode(const T &value, std::string &bytes) {
   }
 }
 
-/// Takes a number, a string or a struct of them from the front of `bytes`.
+/// Takes a number, a string, or a vector, optional or struct of them from the front of `bytes`.
 template <typename T> bool decode(T &value, llvm::StringRef &bytes) {
   if constexpr (Number<T>) {
     if (bytes.size() < sizeof value)
@@ -58,6 +58,16 @@ template <typename T> bool decode(T &value, llvm::StringRef &bytes) {
     value = bytes.take_front(size);
     bytes = bytes.drop_front(size);
     return true;
+  } else if constexpr (std::ranges::range<T>) {
+    size_t size = 0;
+    bool isWhole = decode(size, bytes);
+    while (isWhole && value.size() < size)
+      isWhole = decode(value.emplace_back(), bytes);
+    return isWhole;
+  } else if constexpr (requires { value.has_value(); }) {
+    bool hasValue = false;
+    return decode(hasValue, bytes) &&
+           (!hasValue || decode(value.emplace(typename T::value_type{}), bytes));
   } else {
     return applyToFields(value, [&](auto &...fields) { return (decode(fields, bytes) && ...); });
   }

@@ -91,7 +91,7 @@ bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &
   if (!job)
     return fail(job.failure());
   Compilation compilation = compileWithCache(*job, command.threads, command.cache, messages);
-  messages << compilation.diagnostics;
+  messages << formatMessages(compilation.diagnostics);
   if (!compilation.succeeded)
     return false;
   Status written = write(command, compilation, out);

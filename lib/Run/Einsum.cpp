@@ -193,7 +193,7 @@ Result<std::string> CommandRun::execute(const Plan &plan, const host::ChosenDevi
   Compilation compiled =
       compile({.sources = {{"<plan>", plan.source}}, .targets = {chip.substr(0, chip.find(':'))}});
   if (!compiled.succeeded)
-    return Failure{"the plan does not compile:\n" + compiled.diagnostics};
+    return Failure{"the plan does not compile:\n" + formatMessages(compiled.diagnostics)};
 
   std::vector<hrx_value> arguments;
   for (const std::string &name : plan.scalars) {

@@ -12,6 +12,14 @@ from scratch import DOUBLE, SQUARE, STORE, Scratch, contents, run, write
 STORE_JOB = [
     "store.loom", "--define-file", "BODY=body", "--config-file", "config.json", "-o", "out/k.hsaco"
 ]
+PINNED = """amdgpu.target<gfx942> @other
+kernel.def target(@other) @pinned() {
+  %one = index.constant 1 : index
+  kernel.launch.config workgroups(%one, %one, %one) workgroup_size(%one, %one, %one) : index
+} launch() {
+  kernel.return
+}
+"""
 
 
 def entries():
@@ -46,6 +54,14 @@ class Cache(Scratch):
                 }).stderr, warnings)
             self.assertEqual(contents("out"), expected)
             self.assertTrue(hits(*flags))
+
+    def test_a_hit_repeats_places_and_notes(self):
+        write("pinned.loom", PINNED)
+        job = ["hrxc", "pinned.loom", *STORE_JOB, "--target", "gfx1100", "--cache-dir", "cache"]
+        warnings = run(*job).stderr
+        self.assertRegex(warnings, r"pinned.loom:2:\d+: warning: .*\nkernel.def.*\n *\^\n.*note: ")
+        self.assertEqual(len(entries()), 1)
+        self.assertEqual(run(*job, "-v").stderr, warnings)
 
     def test_any_change_misses(self):
         self.assertFalse(hits())

@@ -38,12 +38,12 @@ static void checkOrigin(const Job &job, const Source &source, size_t offset) {
 
 static void fuzz(std::string_view input) {
   Job job = jobFrom(input);
-  std::string diagnostics;
+  std::vector<Message> diagnostics;
   bool expanded = readExpandedSources(job, diagnostics, [&](ArrayRef<Source> sources, auto) {
     size_t size = sources.front().text().size();
     for (size_t offset = 0; offset < size; offset += size / 32 + 1)
       checkOrigin(job, sources.front(), offset);
     return true;
   });
-  DEMAND(expanded || StringRef(diagnostics).contains(": error: "));
+  DEMAND(expanded || StringRef(formatMessages(diagnostics)).contains(": error: "));
 }

@@ -1,6 +1,8 @@
 // The compiler as one function from texts to texts. It touches no files.
 #pragma once
 
+#include "hrx/Compiler/Message.h"
+
 #include <map>
 #include <set>
 #include <string>
@@ -68,8 +70,8 @@ struct Job {
 
 struct Compilation {
   bool succeeded = false;
-  /// Errors and warnings, as they are to be shown.
-  std::string diagnostics;
+  /// Each distinct one once, in an order that does not depend on the threads.
+  std::vector<Message> diagnostics;
   std::string output;
   /// JSON; only for `Emit::Hsaco`.
   std::string manifest;

@@ -8,7 +8,7 @@ namespace hrx {
 
 /// Fills the placeholders and calls `read`. Diagnostics from either are appended to `diagnostics`.
 bool readExpandedSources(
-    const Job &job, std::string &diagnostics,
+    const Job &job, std::vector<Message> &diagnostics,
     llvm::function_ref<bool(llvm::ArrayRef<Source>, mlir::MLIRContext *)> read);
 
 } // namespace hrx
