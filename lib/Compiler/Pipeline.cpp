@@ -1,6 +1,6 @@
 #include "Pipeline.h"
+#include "StageTimer.h"
 
-#include "hrx/Compiler/Log.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Import/Import.h"
 #include "hrx/Transforms/FindBodyConditions.h"
@@ -54,8 +54,8 @@ template <typename Options> static Options selection(const Job &job, const Chip 
 
 Manifest emptyManifest() { return {HRX_VERSION, LLVM_VERSION_STRING}; }
 
-Pipeline::Pipeline(const Job &job, const Variant &variant, Outcome &outcome)
-    : job(withVariant(job, variant)), key(variant.key()), outcome(outcome),
+Pipeline::Pipeline(const Job &job, const Variant &variant, const StageLog &log, Outcome &outcome)
+    : job(withVariant(job, variant)), key(variant.key()), log(log), outcome(outcome),
       collector(&context, outcome.messages) {
   context.printOpOnDiagnostic(false);
   context.loadDialect<loom::LoomDialect>();
@@ -92,13 +92,13 @@ LogicalResult Pipeline::specialize(const TargetId &target) {
 LogicalResult Pipeline::optimize(const TargetId &target) {
   if (failed(specialize(target)) || failed(lower()))
     return failure();
-  StageTimer timer("optimise");
+  StageTimer timer(log, "optimise");
   generator.emplace(target, job.withoutWorkarounds);
   return check(generator->optimize(*module));
 }
 
 LogicalResult Pipeline::generateEachKernel() {
-  StageTimer timer("generate");
+  StageTimer timer(log, "generate");
   for (const KernelEntry &entry : outcome.manifest.kernels) {
     std::unique_ptr<llvm::Module> alone = isolateKernel(*module, entry.symbol);
     if (failed(check(generator->emit(*alone, CodeGenerator::Format::Object)
@@ -124,7 +124,7 @@ LogicalResult Pipeline::absorb(llvm::iterator_range<std::deque<Outcome>::iterato
 }
 
 LogicalResult Pipeline::generate() {
-  StageTimer timer("generate");
+  StageTimer timer(log, "generate");
   if (job.emit == Emit::Llvm) {
     llvm::raw_string_ostream(outcome.output) << *module;
     return success();
@@ -135,7 +135,7 @@ LogicalResult Pipeline::generate() {
 }
 
 LogicalResult Pipeline::link(const Chip &chip) {
-  StageTimer timer("link");
+  StageTimer timer(log, "link");
   llvm::StringMap<KernelUsage> usage;
   if (failed(check(readKernelUsage(outcome.output).moveInto(usage))))
     return failure();
@@ -164,7 +164,7 @@ LogicalResult Pipeline::link(const Chip &chip) {
 }
 
 LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
-  StageTimer timer("parse");
+  StageTimer timer(log, "parse");
   program = ModuleOp::create(job.sources.empty() ? UnknownLoc::get(&context)
                                                  : Location(FileLineColLoc::get(
                                                        &context, job.sources.front().name, 1, 1)));
@@ -178,7 +178,7 @@ LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
 }
 
 LogicalResult Pipeline::specializeAndDescribe(const TargetId &target) {
-  StageTimer timer("specialise");
+  StageTimer timer(log, "specialise");
   const Chip &chip = *target.chip;
   if (job.retarget)
     retarget(*program, chip, withLaunchedKernels(*program, job.roots));
@@ -223,7 +223,7 @@ LogicalResult Pipeline::describePrograms(const TargetId &target) {
 }
 
 LogicalResult Pipeline::lower() {
-  StageTimer timer("lower");
+  StageTimer timer(log, "lower");
   if (failed(job.sanitize ? runPasses(*program, createSanitize())
                           : runPasses(*program, createWidenReductions(), createShapeLoops())))
     return failure();

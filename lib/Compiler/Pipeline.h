@@ -30,7 +30,7 @@ struct Outcome {
 /// what else is compiled. The public methods are its stages, in order.
 class Pipeline {
 public:
-  Pipeline(const Job &job, const Variant &variant, Outcome &outcome);
+  Pipeline(const Job &job, const Variant &variant, const StageLog &log, Outcome &outcome);
 
   /// All that does not depend on the target.
   LogicalResult read(const Excerpt *excerpt);
@@ -67,6 +67,7 @@ private:
 
   const Job job;
   const VariantKey key;
+  const StageLog &log;
   Outcome &outcome;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Placeholders placeholders;

@@ -10,8 +10,8 @@ namespace {
 /// Runs the pipelines of a job. They are numbered by target, then by variant.
 class Schedule {
 public:
-  Schedule(const Job &whole, unsigned threads, const Excerpt *excerpt)
-      : job(whole), variants(std::exchange(job.variants, {})), threads(threads), excerpt(excerpt) {
+  Schedule(const Job &whole, const CompileOptions &options, const Excerpt *excerpt)
+      : job(whole), variants(std::exchange(job.variants, {})), options(options), excerpt(excerpt) {
     if (variants.empty())
       variants.emplace_back();
   }
@@ -21,7 +21,7 @@ public:
       return readOnly(result);
 
     Outcome &first = outcomes.emplace_back();
-    auto scout = std::make_unique<Pipeline>(job, variants.front(), first);
+    auto scout = std::make_unique<Pipeline>(job, variants.front(), options.log, first);
     FailureOr<SmallVector<TargetId>> chosen;
     if (failed(scout->read(excerpt)) || failed(chosen = scout->targets()))
       return failure();
@@ -71,11 +71,11 @@ public:
 
 private:
   LogicalResult inParallel(size_t count, function_ref<LogicalResult(size_t)> task) const {
-    if (count == 1 || threads == 1)
+    if (count == 1 || options.threads == 1)
       return success(llvm::count_if(llvm::seq(count), [&](size_t n) { return failed(task(n)); }) ==
                      0);
     std::atomic<bool> allSucceeded = true;
-    llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
+    llvm::DefaultThreadPool pool(llvm::hardware_concurrency(options.threads));
     for (size_t number : llvm::seq(count))
       pool.async([&, number] {
         if (failed(task(number)))
@@ -87,7 +87,7 @@ private:
 
   LogicalResult readOnly(Compilation &result) {
     for (const Variant &variant : variants) {
-      if (failed(Pipeline(job, variant, outcomes.emplace_back()).read(excerpt)))
+      if (failed(Pipeline(job, variant, options.log, outcomes.emplace_back()).read(excerpt)))
         return failure();
       result.output += outcomes.back().output;
     }
@@ -102,7 +102,7 @@ private:
     std::unique_ptr<Pipeline> &pipeline = variant == 0 ? leaders[target] : follower;
     bool isRead = pipeline != nullptr;
     if (!isRead)
-      pipeline = std::make_unique<Pipeline>(job, variants[variant], outcomes[number]);
+      pipeline = std::make_unique<Pipeline>(job, variants[variant], options.log, outcomes[number]);
     if ((isRead || succeeded(pipeline->read(excerpt))) &&
         succeeded(pipeline->optimize(targets[target])))
       return sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
@@ -160,7 +160,7 @@ private:
   /// Without its variants, which every pipeline would otherwise copy.
   Job job;
   std::vector<Variant> variants;
-  const unsigned threads;
+  const CompileOptions &options;
   const Excerpt *const excerpt;
   SmallVector<TargetId> targets;
   std::deque<Outcome> outcomes;
@@ -180,12 +180,12 @@ static Compilation runSchedule(Schedule schedule) {
   return result;
 }
 
-Compilation compile(const Job &job, unsigned threads) {
-  return runSchedule({job, threads, nullptr});
+Compilation compile(const Job &job, const CompileOptions &options) {
+  return runSchedule({job, options, nullptr});
 }
 
 Compilation compile(const Job &job, const Excerpt &excerpt) {
-  return runSchedule({job, 0, &excerpt});
+  return runSchedule({job, {}, &excerpt});
 }
 
 } // namespace hrx

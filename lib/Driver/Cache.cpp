@@ -118,8 +118,8 @@ static void prune(const CacheOptions &options) {
 }
 
 /// Leaves `result` empty if it fails before compiling.
-static Error fetchOrCompile(const Job &job, unsigned threads, const CacheOptions &options,
-                            std::optional<Compilation> &result) {
+static Error fetchOrCompile(const Job &job, const CompileOptions &compiling,
+                            const CacheOptions &options, std::optional<Compilation> &result) {
   Expected<std::string> buildId = ownBuildId();
   if (!buildId)
     return buildId.takeError();
@@ -135,7 +135,7 @@ static Error fetchOrCompile(const Job &job, unsigned threads, const CacheOptions
   if (std::error_code failure = sys::fs::create_directories(options.directory))
     return errorCodeToError(failure);
 
-  result = compile(job, threads);
+  result = compile(job, compiling);
   if (!result->succeeded)
     return Error::success();
   Error written = writeEntry(path, key, *result);
@@ -144,14 +144,14 @@ static Error fetchOrCompile(const Job &job, unsigned threads, const CacheOptions
   return written;
 }
 
-Compilation compileWithCache(const Job &job, unsigned threads, const CacheOptions &options,
-                             std::ostream &messages) {
+Compilation compileWithCache(const Job &job, const CompileOptions &compiling,
+                             const CacheOptions &options, std::ostream &messages) {
   std::optional<Compilation> result;
   if (!options.directory.empty())
-    if (Error error = fetchOrCompile(job, threads, options, result))
+    if (Error error = fetchOrCompile(job, compiling, options, result))
       messages << "hrxc: warning: cannot use the cache in '" << options.directory
                << "': " << StringRef(toString(std::move(error))).trim().str() << '\n';
-  return result ? std::move(*result) : compile(job, threads);
+  return result ? std::move(*result) : compile(job, compiling);
 }
 
 } // namespace hrx

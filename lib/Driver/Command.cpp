@@ -1,5 +1,7 @@
 #include "hrx/Driver/Command.h"
 
+#include "VerboseLog.h"
+
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Header.h"
 
@@ -90,7 +92,8 @@ bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &
   Result<Job> job = loadJob(command.job, command.files);
   if (!job)
     return fail(job.failure());
-  Compilation compilation = compileWithCache(*job, command.threads, command.cache, messages);
+  CompileOptions options{command.threads, command.isVerbose ? makeVerboseLog(messages) : nullptr};
+  Compilation compilation = compileWithCache(*job, options, command.cache, messages);
   messages << formatMessages(compilation.diagnostics);
   if (!compilation.succeeded)
     return false;

@@ -1,7 +1,6 @@
 // Compiles Loom kernels to AMD GPU code objects.
 #include "../ProgramOptions.h"
 
-#include "hrx/Compiler/Log.h"
 #include "hrx/Driver/Batch.h"
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Command.h"
@@ -37,7 +36,8 @@ static void addOptions(CLI::App &app, Command &command) {
          "--emit", [&job](const std::string &name) { job.emit = stages.at(name); },
          "Stop early and write this")
       ->check(CLI::IsMember(stages));
-  app.add_flag_callback("-v,--verbose", enableVerboseLog, "Show how long each stage takes");
+  app.add_flag_callback(
+      "-v,--verbose", [&command] { command.isVerbose = true; }, "Show how long each stage takes");
   app.add_flag_callback(
       "--list-targets", [] { throw CLI::CallForVersion(listTargets(), 0); },
       "List the chips and generic targets");

@@ -3,6 +3,8 @@
 
 #include "hrx/Compiler/Message.h"
 
+#include <chrono>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -78,7 +80,16 @@ struct Compilation {
   std::string report;
 };
 
-/// Targets and variants share `threads` threads, which do not change the result; 0 is one a core.
-Compilation compile(const Job &job, unsigned threads = 0);
+/// Is told how long each stage took, on the thread that ran it. It must not throw.
+using StageLog = std::function<void(std::string_view stage, std::chrono::nanoseconds elapsed)>;
+
+/// How a job is run. None of this changes the result.
+struct CompileOptions {
+  /// Shared by the targets and variants; 0 is one for each core.
+  unsigned threads = 0;
+  StageLog log;
+};
+
+Compilation compile(const Job &job, const CompileOptions &options = {});
 
 } // namespace hrx

@@ -15,7 +15,7 @@ struct CacheOptions {
 };
 
 /// Gives what `compile` would. Trouble with the cache itself is only a warning in `messages`.
-Compilation compileWithCache(const Job &job, unsigned threads, const CacheOptions &options,
-                             std::ostream &messages);
+Compilation compileWithCache(const Job &job, const CompileOptions &compiling,
+                             const CacheOptions &options, std::ostream &messages);
 
 } // namespace hrx

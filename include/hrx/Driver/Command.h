@@ -25,6 +25,7 @@ struct Command {
   CacheOptions cache;
   /// As for `compile`.
   unsigned threads = 0;
+  bool isVerbose = false;
 };
 
 void addInputs(const Command &command, InputFiles &inputs);
