@@ -1,7 +1,9 @@
 hrx_add_mlir_library(hrxCompiler
-  SOURCES Pipeline.cpp Report.cpp Schedule.cpp SharedCode.cpp Targets.cpp
+  SOURCES BuildId.cpp Pipeline.cpp Report.cpp Schedule.cpp SharedCode.cpp Targets.cpp
   LINK hrxAMDGPU hrxConversion hrxDescribe hrxImport hrxSources)
 set_source_files_properties(Pipeline.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
+# The cache tells one build of the compiler from another by this id.
+target_link_options(hrxCompiler INTERFACE LINKER:--build-id=fast)
 
 # Apart, so that it can be fuzzed without the back end.
 hrx_add_mlir_library(hrxSources SOURCES DiagnosticCollector.cpp Excerpt.cpp Expand.cpp Message.cpp

@@ -2,13 +2,13 @@
 
 #include "CacheFormat.h"
 
+#include "hrx/Compiler/BuildId.h"
 #include "hrx/Support/File.h"
 #include "hrx/Support/Outputs.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Object/BuildID.h"
-#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <filesystem>
@@ -25,21 +25,6 @@ static constexpr StringLiteral stampName = "last-pruned.hrxc-stamp";
 static bool isEntryName(StringRef name) {
   return name.consume_back(entrySuffix) && name.size() == 2 * LLVM_BLAKE3_OUT_LEN &&
          all_of(name, isHexDigit);
-}
-
-/// The linker's hash of this program, which holds LLVM and the maths library too. The file is
-/// mapped, so only its headers are read.
-static Expected<std::string> ownBuildId() {
-  auto file = MemoryBuffer::getFile("/proc/self/exe", false, /*RequiresNullTerminator=*/false);
-  if (!file)
-    return createFileError("/proc/self/exe", file.getError());
-  auto program = object::ObjectFile::createELFObjectFile(**file, /*InitContent=*/false);
-  if (!program)
-    return program.takeError();
-  object::BuildIDRef id = object::getBuildID(program->get());
-  if (id.empty())
-    return createStringError("this program was linked without a build id");
-  return toHex(id);
 }
 
 static std::string hashOf(StringRef first, StringRef second) {
@@ -120,12 +105,12 @@ static void prune(const CacheOptions &options) {
 /// Leaves `result` empty if it fails before compiling.
 static Error fetchOrCompile(const Job &job, const CompileOptions &compiling,
                             const CacheOptions &options, std::optional<Compilation> &result) {
-  Expected<std::string> buildId = ownBuildId();
-  if (!buildId)
-    return buildId.takeError();
+  StringRef buildId = compilerBuildId();
+  if (buildId.empty())
+    return createStringError("the compiler was linked without a build id");
   std::string encodedJob;
   encode(job, encodedJob);
-  std::string key = hashOf(*buildId, encodedJob);
+  std::string key = hashOf(buildId, encodedJob);
 
   std::string path = fs::path(options.directory) / (key + entrySuffix.str());
   if ((result = readEntry(path, key))) {

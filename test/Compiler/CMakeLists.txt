@@ -1,3 +1,9 @@
-hrx_add_unit_test(CompilerTests SOURCES MessagesTest.cpp LINK hrxCompiler)
+add_library(hrxSharedModule SHARED SharedModule.cpp ${PROJECT_SOURCE_DIR}/lib/Compiler/BuildId.cpp)
+target_include_directories(hrxSharedModule PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_options(hrxSharedModule PRIVATE LINKER:--build-id=0x0123456789)
+set_target_properties(hrxSharedModule PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+hrx_add_unit_test(CompilerTests SOURCES BuildIdTest.cpp MessagesTest.cpp
+  LINK hrxCompiler hrxSharedModule)
 target_include_directories(CompilerTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(CompilerTests PRIVATE -O0)
