@@ -1,8 +1,15 @@
 // Runs a pipeline for each target and variant, on threads, and packages what they leave.
 #include "Pipeline.h"
 
+#include "hrx/Compiler/Containment.h"
+
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/SHA256.h"
-#include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/Threading.h"
+
+#include <atomic>
+#include <mutex>
+#include <thread>
 
 namespace hrx {
 
@@ -20,26 +27,18 @@ public:
     if (job.emit == Emit::Loom || job.emit == Emit::Mlir)
       return readOnly(result);
 
-    Outcome &first = outcomes.emplace_back();
-    auto scout = std::make_unique<Pipeline>(job, variants.front(), options.log, first);
-    FailureOr<SmallVector<TargetId>> chosen;
-    if (failed(scout->read(excerpt)) || failed(chosen = scout->targets()))
+    makeRoomFor(1);
+    if (failed(contained(0, [&] { return scout(); })) ||
+        failed(inParallel(
+            outcomes.size(),
+            [&](size_t number) { return contained(number, [&] { return build(number); }); })) ||
+        failed(inParallel(targets.size(), [&](size_t target) {
+          return contained(leaderOf(target), [&] { return merge(target); });
+        })))
       return failure();
-    targets = std::move(*chosen);
-    outcomes.resize(targets.size() * variants.size());
-    leaders.resize(targets.size());
-    // Alone, so that a program that blows up does not do so on every core.
-    if (failed(scout->specialize(targets.front())) && scout->isPastLimit())
-      return failure();
-    leaders.front() = std::move(scout);
-
-    if (failed(inParallel(outcomes.size(), [&](size_t number) { return build(number); })) ||
-        failed(inParallel(targets.size(), [&](size_t target) { return merge(target); })))
-      return failure();
-    // lld resets LLVM's global options, so it runs once no compile does.
     if (job.emit == Emit::Hsaco)
-      for (auto [leader, target] : llvm::zip(leaders, targets))
-        if (failed(leader->link(*target.chip)))
+      for (size_t target : llvm::seq(targets.size()))
+        if (failed(contained(leaderOf(target), [&] { return link(target); })))
           return failure();
     package(result);
     return success();
@@ -70,57 +69,102 @@ public:
   }
 
 private:
+  /// The pipeline of a target's first variant, which comes to stand for all of them.
+  size_t leaderOf(size_t target) const { return target * variants.size(); }
+
+  void makeRoomFor(size_t count) {
+    outcomes.resize(count);
+    pipelines.resize(count);
+  }
+
+  /// Runs stages of one pipeline. If they are cut short, even its destructor is not safe to run.
+  LogicalResult contained(size_t number, function_ref<LogicalResult()> stages) {
+    LogicalResult result = failure();
+    if (std::optional<Message> fatal = runContained([&] { result = stages(); })) {
+      outcomes[number].messages.push_back(std::move(*fatal));
+      llvm::BuryPointer(std::move(pipelines[number]));
+    }
+    return result;
+  }
+
+  /// LLVM's thread pool would not do: it makes a fatal error of a thread that cannot be started.
   LogicalResult inParallel(size_t count, function_ref<LogicalResult(size_t)> task) const {
-    if (count == 1 || options.threads == 1)
-      return success(llvm::count_if(llvm::seq(count), [&](size_t n) { return failed(task(n)); }) ==
-                     0);
+    std::atomic<size_t> next = 0;
     std::atomic<bool> allSucceeded = true;
-    llvm::DefaultThreadPool pool(llvm::hardware_concurrency(options.threads));
-    for (size_t number : llvm::seq(count))
-      pool.async([&, number] {
+    auto work = [&] {
+      for (size_t number = next++; number < count; number = next++)
         if (failed(task(number)))
           allSucceeded = false;
-      });
-    pool.wait();
+    };
+    size_t threads = llvm::hardware_concurrency(options.threads).compute_thread_count();
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < std::min(count, threads))
+      helpers.emplace_back(work);
+    work();
+    helpers.clear();
     return success(allSucceeded);
   }
 
+  LogicalResult read(size_t number) {
+    pipelines[number] = std::make_unique<Pipeline>(job, variants[number % variants.size()],
+                                                   options.log, outcomes[number]);
+    return pipelines[number]->read(excerpt);
+  }
+
   LogicalResult readOnly(Compilation &result) {
-    for (const Variant &variant : variants) {
-      if (failed(Pipeline(job, variant, options.log, outcomes.emplace_back()).read(excerpt)))
+    for (size_t number : llvm::seq(variants.size())) {
+      makeRoomFor(number + 1);
+      if (failed(contained(number, [&] { return read(number); })))
         return failure();
-      result.output += outcomes.back().output;
+      pipelines[number].reset();
+      result.output += outcomes[number].output;
     }
     return success();
   }
 
+  /// The first pipeline chooses the targets. It is also specialised before any other starts, so
+  /// that a program that blows up does not do so on every core.
+  LogicalResult scout() {
+    if (failed(read(0)))
+      return failure();
+    Pipeline &first = *pipelines.front();
+    FailureOr<SmallVector<TargetId>> chosen = first.targets();
+    if (failed(chosen))
+      return failure();
+    targets = std::move(*chosen);
+    makeRoomFor(targets.size() * variants.size());
+    return failure(failed(first.specialize(targets.front())) && first.isPastLimit());
+  }
+
   LogicalResult build(size_t number) {
-    size_t target = number / variants.size(), variant = number % variants.size();
     if (std::lock_guard lock(mutex); number > firstPastLimit)
       return failure();
-    std::unique_ptr<Pipeline> follower;
-    std::unique_ptr<Pipeline> &pipeline = variant == 0 ? leaders[target] : follower;
-    bool isRead = pipeline != nullptr;
-    if (!isRead)
-      pipeline = std::make_unique<Pipeline>(job, variants[variant], options.log, outcomes[number]);
-    if ((isRead || succeeded(pipeline->read(excerpt))) &&
-        succeeded(pipeline->optimize(targets[target])))
-      return sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
-    if (std::lock_guard lock(mutex); pipeline->isPastLimit())
+    size_t target = number / variants.size();
+    std::unique_ptr<Pipeline> &pipeline = pipelines[number];
+    LogicalResult result = failure();
+    if ((pipeline || succeeded(read(number))) && succeeded(pipeline->optimize(targets[target])))
+      result = sharesCode() ? pipeline->generateEachKernel() : pipeline->generate();
+    else if (std::lock_guard lock(mutex); pipeline->isPastLimit())
       firstPastLimit = std::min(firstPastLimit, number);
-    return failure();
+    if (number != leaderOf(target))
+      pipeline.reset();
+    return result;
   }
 
   bool sharesCode() const { return variants.size() > 1 && job.emit == Emit::Hsaco; }
 
   LogicalResult merge(size_t target) {
-    auto own = outcomes.begin() + ptrdiff_t(target * variants.size());
+    auto own = outcomes.begin() + ptrdiff_t(leaderOf(target));
     auto others = llvm::make_range(own + 1, own + ptrdiff_t(variants.size()));
     if (sharesCode())
-      return leaders[target]->absorb(others);
+      return pipelines[leaderOf(target)]->absorb(others);
     for (const Outcome &other : others)
       own->output += other.output;
     return success();
+  }
+
+  LogicalResult link(size_t target) {
+    return pipelines[leaderOf(target)]->link(*targets[target].chip);
   }
 
   void package(Compilation &result) const {
@@ -128,7 +172,7 @@ private:
     Manifest manifest = emptyManifest();
     std::vector<KernelReport> reports;
     for (auto [number, target] : llvm::enumerate(targets)) {
-      const Outcome &outcome = outcomes[number * variants.size()];
+      const Outcome &outcome = outcomes[leaderOf(number)];
       slices.push_back({target.name(), outcome.output});
       llvm::append_range(manifest.kernels, outcome.manifest.kernels);
       llvm::append_range(manifest.programs, outcome.manifest.programs);
@@ -164,8 +208,8 @@ private:
   const Excerpt *const excerpt;
   SmallVector<TargetId> targets;
   std::deque<Outcome> outcomes;
-  /// For each target, the pipeline of its first variant. The others end with `build`.
-  std::vector<std::unique_ptr<Pipeline>> leaders;
+  /// Only the leaders outlive `build`.
+  std::vector<std::unique_ptr<Pipeline>> pipelines;
   std::mutex mutex;
   /// Pipelines after this one are not started. Some may have started already; their messages are
   /// dropped, so that what the user sees does not depend on timing.
@@ -173,19 +217,25 @@ private:
 };
 } // namespace
 
-static Compilation runSchedule(Schedule schedule) {
+static Compilation runSchedule(const Job &job, const CompileOptions &options,
+                               const Excerpt *excerpt) {
   Compilation result;
-  result.succeeded = succeeded(schedule.run(result));
-  result.diagnostics = schedule.diagnostics();
+  std::optional<Message> fatal = runContained([&] {
+    Schedule schedule(job, options, excerpt);
+    result.succeeded = succeeded(schedule.run(result));
+    result.diagnostics = schedule.diagnostics();
+  });
+  if (fatal)
+    return {.diagnostics = {std::move(*fatal)}};
   return result;
 }
 
 Compilation compile(const Job &job, const CompileOptions &options) {
-  return runSchedule({job, options, nullptr});
+  return runSchedule(job, options, nullptr);
 }
 
 Compilation compile(const Job &job, const Excerpt &excerpt) {
-  return runSchedule({job, {}, &excerpt});
+  return runSchedule(job, {}, &excerpt);
 }
 
 } // namespace hrx

@@ -1,13 +1,10 @@
-// Jobs share only lld, which `linkCodeObject` locks. Each link also resets LLVM's command-line
-// options, which is harmless only as long as hrxc sets none.
 #include "hrx/Driver/Batch.h"
 
 #include "JsonFile.h"
 
+#include "hrx/Compiler/Containment.h"
+
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/ErrorHandling.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/ThreadPool.h"
 
 #include <sstream>
@@ -42,39 +39,23 @@ struct Outcome {
 };
 } // namespace
 
-static thread_local std::string fatalReason;
-
-/// `Exit` returns to the thread's `CrashRecoveryContext`.
-static void abandonJob(void *, const char *reason, bool) {
-  fatalReason = std::string("code generation failed: ") + reason;
-  llvm::sys::Process::Exit(EXIT_FAILURE, /*NoCleanup=*/true);
-}
-
-static void runContained(const BatchJob &job, Outcome &outcome) {
-  fatalReason = "the compiler crashed";
-  bool returned = llvm::CrashRecoveryContext().RunSafely([&] {
-    try {
-      outcome.succeeded = job.run(outcome.out, outcome.messages);
-    } catch (const std::exception &error) {
-      outcome.messages << "hrxc: error: " << error.what() << '\n';
-    }
-  });
-  if (!returned)
-    outcome.messages << "hrxc: error: " << fatalReason << '\n';
+static void runJob(const BatchJob &job, Outcome &outcome) {
+  auto run = [&] { outcome.succeeded = job.run(outcome.out, outcome.messages); };
+  if (std::optional<Message> fatal = runContained(run))
+    outcome.messages << formatMessages({&*fatal, 1});
   if (!outcome.succeeded)
     outcome.messages << "hrxc: " << job.title << " failed\n";
 }
 
 bool runBatch(std::span<const BatchJob> jobs, unsigned threads, bool showProgress,
               std::ostream &out, std::ostream &messages) {
-  llvm::ScopedFatalErrorHandler handler(abandonJob);
-  llvm::CrashRecoveryContext::Enable();
+  CrashContainment containsCrashes;
   std::vector<Outcome> outcomes(jobs.size());
   std::vector<std::shared_future<void>> finished;
   llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
   finished.reserve(jobs.size());
   for (size_t i = 0; i < jobs.size(); ++i)
-    finished.push_back(pool.async([&, i] { runContained(jobs[i], outcomes[i]); }));
+    finished.push_back(pool.async([&, i] { runJob(jobs[i], outcomes[i]); }));
 
   size_t failures = 0;
   for (size_t i = 0; i < jobs.size(); ++i) {
@@ -86,7 +67,6 @@ bool runBatch(std::span<const BatchJob> jobs, unsigned threads, bool showProgres
     out << std::move(outcomes[i].out).str() << std::flush;
     failures += !outcomes[i].succeeded;
   }
-  llvm::CrashRecoveryContext::Disable();
   if (failures)
     messages << "hrxc: error: " << failures << " of " << jobs.size() << " jobs failed\n";
   if (!out)

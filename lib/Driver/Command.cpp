@@ -6,10 +6,8 @@
 #include "hrx/Driver/Header.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/ErrorHandling.h"
 
 #include <filesystem>
-#include <iostream>
 
 namespace hrx {
 
@@ -71,13 +69,6 @@ static Status write(const Command &command, Compilation &compilation, std::ostre
   if (!(out << printed << std::flush))
     return Failure{"cannot write to standard output"};
   return writeOutputs(outputs);
-}
-
-void exitOnBackEndFailure() {
-  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    std::cerr << "hrxc: error: code generation failed: " << reason << '\n';
-    std::_Exit(EXIT_FAILURE);
-  });
 }
 
 bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &out,

@@ -3,7 +3,6 @@
 #include "../ProgramOptions.h"
 
 #include "hrx/Check/Check.h"
-#include "hrx/Driver/Command.h"
 
 #include <iostream>
 
@@ -39,7 +38,6 @@ static Result<int> run(CLI::App &app, const Words &arguments) {
   HRX_TRY(job);
   request.job = std::move(*job);
   addInputs(files, request.inputs);
-  exitOnBackEndFailure();
   return check::runChecks(request, std::cout, std::cerr) ? 0 : exitFailed;
 }
 

@@ -1,5 +1,5 @@
 add_executable(hrx-einsum hrx-einsum.cpp)
 target_compile_definitions(hrx-einsum PRIVATE HRX_VERSION="${PROJECT_VERSION}")
 target_compile_options(hrx-einsum PRIVATE -O0)
-target_link_libraries(hrx-einsum PRIVATE hrxRunEinsum hrxDriver CLI11::CLI11)
+target_link_libraries(hrx-einsum PRIVATE hrxRunEinsum CLI11::CLI11)
 set_target_properties(hrx-einsum PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -1,7 +1,6 @@
 // Plans a tensor operation, and writes the plan as Loom or runs it.
 #include "../DeviceOption.h"
 
-#include "hrx/Driver/Command.h"
 #include "hrx/Run/Einsum.h"
 #include "hrx/Support/Join.h"
 #include "hrx/Support/NumberText.h"
@@ -140,7 +139,6 @@ static hrx::Result<int> run(CLI::App &app, const hrx::Words &arguments) {
   hrx::parseArguments(app, disguiseArrows(arguments), "--addend-labels");
   if (hrx::Status sense = checkEinsum(command); !sense)
     throw CLI::ValidationError(sense.failure().message);
-  hrx::exitOnBackEndFailure();
   HRX_TRY(runEinsum(command, std::cout, std::cerr));
   return 0;
 }

@@ -154,7 +154,7 @@ static BatchJob prepareJob(const std::string &title, const Words &arguments, Com
   if (std::ranges::count(command.files.sources, "-"))
     throw CLI::ValidationError("a job cannot read standard input");
   complete(command, claimed);
-  // The batch keeps the cores busy, and can contain a crash only on the job's own thread.
+  // The batch keeps the cores busy.
   command.threads = 1;
   return {title + " (" + command.outputPath + ")",
           [command, &inputs](std::ostream &out, std::ostream &messages) {
@@ -199,7 +199,6 @@ static Result<int> run(CLI::App &app, const Words &arguments) {
     return runJobList(jobList == "-" ? "/dev/stdin" : jobList, command);
   OutputPaths outputs;
   complete(command, outputs);
-  exitOnBackEndFailure();
   InputFiles inputs;
   addInputs(command, inputs);
   return runCommand(command, inputs, std::cout, std::cerr) ? 0 : exitFailed;

@@ -90,6 +90,8 @@ struct CompileOptions {
   StageLog log;
 };
 
+/// Any number of threads may call it at once. It prints nothing, and a fatal error in LLVM fails
+/// only this job, though the memory of the build that met it is lost.
 Compilation compile(const Job &job, const CompileOptions &options = {});
 
 } // namespace hrx

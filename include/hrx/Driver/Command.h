@@ -36,9 +36,6 @@ std::vector<std::string> outputPaths(const Command &command);
 bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &out,
                 std::ostream &messages);
 
-/// Has an error from which LLVM cannot go on end the process with a message, not an abort.
-void exitOnBackEndFailure();
-
 /// One name on each line, first on the line; the last line is left open.
 std::string listTargets();
 std::string listOps();
