@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 hrx_add_subdirectories()
 
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 find_program(HRX_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${HRX_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})
 
 # The run above executes code for the first of these.

@@ -18,6 +18,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 # Debian's own interpreter is the one that sees Debian's NumPy.
 config.substitutions.append(("%expect", "%python %root/test/Inputs/expect_diagnostics.py"))
+config.substitutions.append(("%lit", config.hrx_lit))
 config.substitutions.append(("%python", "/usr/bin/python3"))
 config.substitutions.append(("%root", config.hrx_source_dir))
 config.substitutions.append(("%build", config.hrx_binary_dir))
@@ -27,3 +28,10 @@ target = globals()["lit_config"].params.get("target")
 if target:
     config.test_exec_root = os.path.join(config.test_exec_root, target)
 config.hrx_target = target or "gfx1100"
+
+# `--param record=FOLDER` runs tests in that folder, with an hrxc that lists its diagnostics there.
+if record := globals()["lit_config"].params.get("record"):
+    recording = os.path.join(config.hrx_binary_dir, "test", "Dialect", "recording")
+    config.environment["PATH"] = recording + os.pathsep + config.environment["PATH"]
+    config.environment["HRX_TEST_EMITTED"] = os.path.join(record, "emitted")
+    config.test_exec_root = record
