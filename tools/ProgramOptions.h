@@ -4,7 +4,7 @@
 
 #include "CommandLine.h"
 
-#include "hrx/Backend/AMDGPU/Workarounds.h"
+#include "hrx/Backend/Workarounds.h"
 #include "hrx/Driver/JobFiles.h"
 
 namespace hrx {

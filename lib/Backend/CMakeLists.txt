@@ -1,1 +1,16 @@
+set(absent_targets ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM absent_targets AMDGPU)
+list(TRANSFORM absent_targets REPLACE ".+" "ABSENT(\\0)")
+list(JOIN absent_targets "\n" absent_targets)
+configure_file(StaticLinkStubs.cpp.in StaticLinkStubs.cpp @ONLY)
+
+# What the vendors' back ends share.
+hrx_add_library(hrxRunLLVM
+  SOURCES PassHooks.cpp RunLLVM.cpp ${CMAKE_CURRENT_BINARY_DIR}/StaticLinkStubs.cpp
+  LINK hrxTarget hrxStaticLLVM)
+
+hrx_add_library(hrxBackend SOURCES Backend.cpp LINK hrxAMDGPU)
+
+# The headers here are private to this folder and those below it.
+include_directories(.)
 hrx_add_subdirectories()

@@ -1,6 +1,6 @@
 hrx_add_mlir_library(hrxCompiler
   SOURCES BuildId.cpp Containment.cpp Pipeline.cpp Report.cpp Schedule.cpp SharedCode.cpp Targets.cpp
-  LINK hrxAMDGPU hrxConversion hrxDescribe hrxImport hrxSources)
+  LINK hrxBackend hrxConversion hrxDescribe hrxImport hrxSources)
 set_source_files_properties(Pipeline.cpp PROPERTIES COMPILE_DEFINITIONS HRX_VERSION="${PROJECT_VERSION}")
 # The cache tells one build of the compiler from another by this id.
 target_link_options(hrxCompiler INTERFACE LINKER:--build-id=fast)

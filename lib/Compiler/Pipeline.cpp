@@ -42,7 +42,8 @@ static llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {
     return llvm::createStringError("the arguments of '" + entry.name +
                                    "' are not where the ABI puts them");
   entry.kernargSize = usage.kernargBytes;
-  entry.resources = {usage.vgprs, usage.sgprs, usage.ldsBytes, usage.scratchBytes,
+  RegisterUsage registers = usage.registers.value_or(RegisterUsage{});
+  entry.resources = {registers.vgprs, registers.sgprs, usage.ldsBytes, usage.scratchBytes,
                      uint32_t(usage.code.size())};
   return llvm::Error::success();
 }
@@ -93,16 +94,16 @@ LogicalResult Pipeline::optimize(const TargetId &target) {
   if (failed(specialize(target)) || failed(lower()))
     return failure();
   StageTimer timer(log, "optimise");
-  generator.emplace(target, job.withoutWorkarounds);
-  return check(generator->optimize(*module));
+  backend = createBackend(target, job.withoutWorkarounds);
+  return check(backend->optimize(*module));
 }
 
 LogicalResult Pipeline::generateEachKernel() {
   StageTimer timer(log, "generate");
   for (const KernelEntry &entry : outcome.manifest.kernels) {
     std::unique_ptr<llvm::Module> alone = isolateKernel(*module, entry.symbol);
-    if (failed(check(generator->emit(*alone, CodeGenerator::Format::Object)
-                         .moveInto(outcome.code.emplace_back()))))
+    if (failed(
+            check(backend->emit(*alone, CodeFormat::Object).moveInto(outcome.code.emplace_back()))))
       return failure();
   }
   return success();
@@ -120,7 +121,8 @@ LogicalResult Pipeline::absorb(llvm::iterator_range<std::deque<Outcome>::iterato
   // Programs that launch nothing have no code to share.
   if (outcome.code.empty())
     return generate();
-  return check(mergeVariants(outcome.manifest.kernels, outcome.code).moveInto(outcome.output));
+  return check(
+      mergeVariants(*backend, outcome.manifest.kernels, outcome.code).moveInto(outcome.output));
 }
 
 LogicalResult Pipeline::generate() {
@@ -129,15 +131,15 @@ LogicalResult Pipeline::generate() {
     llvm::raw_string_ostream(outcome.output) << *module;
     return success();
   }
-  using enum CodeGenerator::Format;
+  using enum CodeFormat;
   return check(
-      generator->emit(*module, job.emit == Emit::Asm ? Assembly : Object).moveInto(outcome.output));
+      backend->emit(*module, job.emit == Emit::Asm ? Assembly : Object).moveInto(outcome.output));
 }
 
-LogicalResult Pipeline::link(const Chip &chip) {
+LogicalResult Pipeline::link() {
   StageTimer timer(log, "link");
   llvm::StringMap<KernelUsage> usage;
-  if (failed(check(readKernelUsage(outcome.output).moveInto(usage))))
+  if (failed(check(backend->readUsage(outcome.output).moveInto(usage))))
     return failure();
   bool fitsBudget = true;
   for (auto [position, entry] : llvm::enumerate(outcome.manifest.kernels)) {
@@ -155,12 +157,11 @@ LogicalResult Pipeline::link(const Chip &chip) {
         succeeded(checkBudget(job.budget, entry, own,
                               kernelLocations.try_emplace(entry.name, firstKernel).first->second));
     if (job.report != ReportFormat::None)
-      outcome.reports.push_back(measureKernel(entry, own, chip));
+      outcome.reports.push_back({entry, own.registers, backend->profile(entry, own)});
   }
   if (!fitsBudget)
     return failure();
-  return check(linkCodeObject(outcome.output, manifestSectionName, writeManifest(outcome.manifest))
-                   .moveInto(outcome.output));
+  return check(backend->package(outcome.output, outcome.manifest).moveInto(outcome.output));
 }
 
 LogicalResult Pipeline::parse(ArrayRef<Source> sources) {

@@ -52,7 +52,7 @@ public:
 
   LogicalResult generate();
 
-  LogicalResult link(const Chip &chip);
+  LogicalResult link();
 
 private:
   LogicalResult parse(ArrayRef<Source> sources);
@@ -80,7 +80,7 @@ private:
   DenseMap<size_t, Outcome *> absorbedFrom;
   llvm::LLVMContext llvmContext;
   std::unique_ptr<llvm::Module> module;
-  std::optional<CodeGenerator> generator;
+  std::unique_ptr<Backend> backend;
 };
 
 } // namespace hrx

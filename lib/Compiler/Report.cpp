@@ -7,17 +7,6 @@
 
 namespace hrx {
 
-KernelReport measureKernel(const KernelEntry &entry, const KernelUsage &usage, const Chip &chip) {
-  return {entry, usage.spilledVgprs, usage.spilledSgprs,
-          estimateOccupancy(chip, usage, entry.subgroupSize, llvm::product_of(entry.workgroupSize)),
-          countInstructions(usage.code, chip, entry.subgroupSize)};
-}
-
-static SmallVector<std::pair<StringRef, unsigned>> countsOf(const InstructionMix &mix) {
-  return {{"valu", mix.valu}, {"salu", mix.salu}, {"vmem", mix.vmem},
-          {"smem", mix.smem}, {"lds", mix.lds},   {"wait", mix.wait}};
-}
-
 static void writeJson(llvm::json::OStream &json, const KernelReport &kernel) {
   const KernelEntry &entry = kernel.entry;
   json.attribute("name", entry.name);
@@ -27,40 +16,56 @@ static void writeJson(llvm::json::OStream &json, const KernelReport &kernel) {
       json.attribute(name, value);
   });
   json.attribute("subgroup_size", entry.subgroupSize);
-  json.attribute("vgprs", entry.resources.vgprs);
-  json.attribute("sgprs", entry.resources.sgprs);
-  json.attribute("spilled_vgprs", kernel.spilledVgprs);
-  json.attribute("spilled_sgprs", kernel.spilledSgprs);
+  if (const auto &registers = kernel.registers) {
+    json.attribute("vgprs", registers->vgprs);
+    json.attribute("sgprs", registers->sgprs);
+    json.attribute("spilled_vgprs", registers->spilledVgprs);
+    json.attribute("spilled_sgprs", registers->spilledSgprs);
+  }
   json.attribute("lds_bytes", entry.resources.ldsBytes);
   json.attribute("scratch_bytes", entry.resources.scratchBytes);
   json.attribute("code_bytes", entry.resources.codeBytes);
-  json.attribute("waves_per_simd", kernel.occupancy.waves);
-  json.attribute("max_waves_per_simd", kernel.occupancy.maxWaves);
-  json.attribute("limited_by", kernel.occupancy.limitedBy);
-  json.attributeObject("instructions", [&] {
-    for (auto [kind, count] : countsOf(kernel.instructions))
-      json.attribute(kind, count);
-  });
+  if (const auto &profile = kernel.profile) {
+    json.attribute("waves_per_simd", profile->occupancy.waves);
+    json.attribute("max_waves_per_simd", profile->occupancy.maxWaves);
+    json.attribute("limited_by", profile->occupancy.limitedBy);
+    json.attributeObject("instructions", [&] {
+      for (auto [kind, count] : llvm::zip(instructionKindNames, profile->instructions))
+        json.attribute(kind, count);
+    });
+  }
+}
+
+static constexpr const char *unknownCell = "-";
+
+/// The cells from the left, as far as any are known.
+static std::vector<std::string> cellsOf(const KernelReport &kernel) {
+  const auto &[entry, registers, profile] = kernel;
+  std::vector<std::string> cells{
+      entry.name + (entry.variant.empty() ? "" : " [" + describeVariant(entry.variant) + "]"),
+      entry.target,
+      registers ? std::to_string(registers->vgprs) : unknownCell,
+      registers ? std::to_string(registers->sgprs) : unknownCell,
+      std::to_string(entry.resources.ldsBytes),
+      std::to_string(entry.resources.scratchBytes),
+      std::to_string(entry.resources.codeBytes)};
+  if (profile) {
+    const Occupancy &occupancy = profile->occupancy;
+    cells.push_back(llvm::formatv("{0} of {1}", occupancy.waves, occupancy.maxWaves));
+    cells.emplace_back(occupancy.limitedBy);
+    for (uint64_t count : profile->instructions)
+      cells.push_back(std::to_string(count));
+  }
+  return cells;
 }
 
 static void writeTable(raw_ostream &out, ArrayRef<KernelReport> kernels) {
   std::vector<std::vector<std::string>> rows{
       {"kernel", "target", "VGPRs", "SGPRs", "LDS", "scratch", "code", "waves/SIMD", "limited by"}};
-  for (auto [kind, count] : countsOf({}))
-    rows.front().emplace_back(kind);
+  llvm::append_range(rows.front(), instructionKindNames);
   for (const KernelReport &kernel : kernels) {
-    const KernelEntry &entry = kernel.entry;
-    auto &row = rows.emplace_back();
-    row = {entry.name + (entry.variant.empty() ? "" : " [" + describeVariant(entry.variant) + "]"),
-           entry.target};
-    const KernelResources &uses = entry.resources;
-    for (unsigned figure :
-         {uses.vgprs, uses.sgprs, uses.ldsBytes, uses.scratchBytes, uses.codeBytes})
-      row.push_back(std::to_string(figure));
-    row.push_back(llvm::formatv("{0} of {1}", kernel.occupancy.waves, kernel.occupancy.maxWaves));
-    row.emplace_back(kernel.occupancy.limitedBy);
-    for (auto [kind, count] : countsOf(kernel.instructions))
-      row.push_back(std::to_string(count));
+    rows.push_back(cellsOf(kernel));
+    rows.back().resize(rows.front().size(), unknownCell);
   }
 
   constexpr size_t nameColumns = 2;
@@ -105,12 +110,13 @@ LogicalResult checkBudget(const Budget &budget, const KernelEntry &entry, const 
       fits =
           succeeded(report(kernel, Diag::OverBudget, entry.name, used, what, build, flag, allowed));
   };
-  check(usage.vgprs, budget.vgprs, "VGPRs", "--max-vgprs");
+  RegisterUsage registers = usage.registers.value_or(RegisterUsage{});
+  check(registers.vgprs, budget.vgprs, "VGPRs", "--max-vgprs");
   check(usage.ldsBytes, budget.ldsBytes, "bytes of LDS", "--max-lds");
   check(usage.scratchBytes, budget.scratchBytes, "bytes of scratch", "--no-scratch");
   // A spilled SGPR goes to a lane of a VGPR, not to memory.
-  if (fits && usage.spilledVgprs != 0 && usage.scratchBytes != 0)
-    report(kernel, Diag::Spill, entry.name, usage.spilledVgprs, build);
+  if (fits && registers.spilledVgprs != 0 && usage.scratchBytes != 0)
+    report(kernel, Diag::Spill, entry.name, registers.spilledVgprs, build);
   return success(fits);
 }
 

@@ -163,9 +163,7 @@ private:
     return success();
   }
 
-  LogicalResult link(size_t target) {
-    return pipelines[leaderOf(target)]->link(*targets[target].chip);
-  }
+  LogicalResult link(size_t target) { return pipelines[leaderOf(target)]->link(); }
 
   void package(Compilation &result) const {
     std::vector<BundleSlice> slices;

@@ -1,10 +1,8 @@
-// The variants of one target become one object file, in which each distinct kernel stands once.
+// The variants of one target become one object, in which each distinct kernel stands once.
 //
-// A kernel has the same name in every variant, so equal object files mean equal code. LLVM IR would
+// A kernel has the same name in every variant, so equal objects mean equal code. LLVM IR would
 // not do: it records the grid's size even where the machine code does not depend on it.
 #include "Stages.h"
-
-#include "hrx/Backend/AMDGPU/MergeObjects.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -25,7 +23,8 @@ std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRe
   return alone;
 }
 
-llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
+llvm::Expected<std::string> mergeVariants(const Backend &backend,
+                                          MutableArrayRef<KernelEntry> entries,
                                           ArrayRef<std::string> code) {
   llvm::StringMap<DenseSet<StringRef>> versionsOf;
   for (auto [entry, bytes] : llvm::zip(entries, code))
@@ -45,7 +44,7 @@ llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
     }
     entry.symbol = symbol;
   }
-  return mergeObjects(distinct);
+  return backend.merge(distinct);
 }
 
 } // namespace hrx

@@ -3,7 +3,7 @@
 
 #include "DiagnosticCollector.h"
 
-#include "hrx/Backend/AMDGPU/CodeGen.h"
+#include "hrx/Backend/Backend.h"
 #include "hrx/Compiler/Excerpt.h"
 #include "hrx/Conversion/Passes.h"
 #include "hrx/Describe/Describe.h"
@@ -29,8 +29,9 @@ void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots);
 /// A module that has only this kernel and what it uses.
 std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRef symbol);
 
-/// One object file from those of the entries, which hold a kernel each. Sets the entries' symbols.
-llvm::Expected<std::string> mergeVariants(MutableArrayRef<KernelEntry> entries,
+/// One object from those of the entries, which hold a kernel each. Sets the entries' symbols.
+llvm::Expected<std::string> mergeVariants(const Backend &backend,
+                                          MutableArrayRef<KernelEntry> entries,
                                           ArrayRef<std::string> code);
 
 } // namespace hrx

@@ -122,10 +122,8 @@ private:
 };
 } // namespace
 
-Pass *createAtomicsPassBefore(StringRef pass) {
-  if (pass == "amdgpu-atomic-optimizer")
-    return new AtomicsPass(prepareForOptimiser);
-  return pass == "atomic-expand" ? new AtomicsPass(removeDisguise) : nullptr;
-}
+Pass *createPrepareAtomicsPass() { return new AtomicsPass(prepareForOptimiser); }
+
+Pass *createRevealAtomicsPass() { return new AtomicsPass(removeDisguise); }
 
 } // namespace hrx

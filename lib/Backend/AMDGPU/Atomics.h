@@ -1,15 +1,16 @@
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
-
 namespace llvm {
 class Pass;
 } // namespace llvm
 
 namespace hrx {
 
-/// A pass that must come before the back end's pass of that name, or null. Together they expand
-/// atomics of less than a word, and keep float additions from being regrouped.
-llvm::Pass *createAtomicsPassBefore(llvm::StringRef pass);
+/// Runs before LLVM's optimiser of atomics. It expands those of less than a word, and disguises
+/// float additions so that they are not regrouped.
+llvm::Pass *createPrepareAtomicsPass();
+
+/// Runs after that optimiser, and removes the disguise.
+llvm::Pass *createRevealAtomicsPass();
 
 } // namespace hrx

@@ -1,9 +1,8 @@
 // AMD's ocml, embedded as bitcode and read only by the kernels that need it.
-#include "hrx/Backend/AMDGPU/CodeGen.h"
+#include "DeviceMaths.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
 namespace hrx {

@@ -1,5 +1,5 @@
 // Reads the code object metadata that LLVM's AMDGPUUsage document describes.
-#include "hrx/Backend/AMDGPU/CodeGen.h"
+#include "Measure.h"
 
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Object/ELFObjectFile.h"
@@ -10,12 +10,13 @@ using namespace llvm;
 
 static KernelUsage readKernel(msgpack::MapDocNode &kernel) {
   auto number = [](msgpack::DocNode &node) { return uint32_t(node.getUInt()); };
-  KernelUsage usage{.vgprs = number(kernel[".vgpr_count"]),
-                    .sgprs = number(kernel[".sgpr_count"]),
+  RegisterUsage registers{.vgprs = number(kernel[".vgpr_count"]),
+                          .sgprs = number(kernel[".sgpr_count"]),
+                          .spilledVgprs = number(kernel[".vgpr_spill_count"]),
+                          .spilledSgprs = number(kernel[".sgpr_spill_count"])};
+  KernelUsage usage{.registers = registers,
                     .ldsBytes = number(kernel[".group_segment_fixed_size"]),
                     .scratchBytes = number(kernel[".private_segment_fixed_size"]),
-                    .spilledVgprs = number(kernel[".vgpr_spill_count"]),
-                    .spilledSgprs = number(kernel[".sgpr_spill_count"]),
                     .kernargBytes = number(kernel[".kernarg_segment_size"])};
   for (msgpack::DocNode &argument : kernel[".args"].getArray(/*Convert=*/true))
     usage.arguments.emplace_back(number(argument.getMap()[".offset"]),

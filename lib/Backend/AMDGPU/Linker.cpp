@@ -1,6 +1,4 @@
-// lld, in this process and without temporary files.
-#include "hrx/Backend/AMDGPU/CodeGen.h"
-#include "hrx/Backend/AMDGPU/MergeObjects.h"
+#include "Linker.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -10,6 +8,7 @@
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <fcntl.h>
 #include <future>
 #include <mutex>
 #include <sys/mman.h>
@@ -20,6 +19,11 @@ LLD_HAS_DRIVER(elf)
 namespace hrx {
 
 using namespace llvm;
+
+/// Every link would reset all of LLVM's options, while compiles on other threads read them. The
+/// build sends lld's call here instead. There is nothing to undo, as no link sets an option.
+void keepLLVMOptions() asm("__wrap_" HRX_RESET_OPTIONS_SYMBOL);
+void keepLLVMOptions() {}
 
 static Error copyWithSection(StringRef object, StringRef name, StringRef contents,
                              raw_ostream &out) {
@@ -38,14 +42,21 @@ static std::string pathOf(int descriptor) { return "/proc/self/fd/" + std::to_st
 static Error runLld(ArrayRef<const char *> options, int input, int output) {
   // lld keeps global state.
   static std::mutex mutex;
+  static bool canRunAgain = true;
   std::lock_guard lock(mutex);
+  if (!canRunAgain)
+    return createStringError("an earlier fatal error has left lld unusable in this process");
   std::string inputPath = pathOf(input), outputPath = pathOf(output), messages;
   raw_string_ostream stream(messages);
   SmallVector<const char *> arguments{"ld.lld", "--threads=1"};
   append_range(arguments, options);
   arguments.append({inputPath.c_str(), "-o", outputPath.c_str()});
+  // Crash recovery brings a fatal error back only as far as here, so the lock is released.
   lld::Result result = lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}});
-  return result.retCode == 0 ? Error::success() : createStringError(StringRef(messages).trim());
+  canRunAgain = result.canRunAgain;
+  if (result.retCode == 0)
+    return Error::success();
+  return createStringError(messages.empty() ? "lld crashed" : StringRef(messages).trim());
 }
 
 static Expected<std::string> linkInMemory(ArrayRef<const char *> options, StringRef file) {
@@ -58,7 +69,7 @@ static Expected<std::string> linkInMemory(ArrayRef<const char *> options, String
 
   // lld would replace a regular file by renaming another, but it writes straight into a pipe.
   int ends[2];
-  if (pipe(ends) != 0)
+  if (pipe2(ends, O_CLOEXEC) != 0)
     return errorCodeToError(errnoAsErrorCode());
   scope_exit closeReadEnd([&] { close(ends[0]); });
   SmallString<0> linked;

@@ -40,7 +40,6 @@ static SmallVector<StringRef> passesToSkip(const Function &function) {
 }
 
 namespace {
-/// Splits wide vectors, and keeps some passes away from very long functions.
 class LongFunctions : public FunctionPass, OptPassGate {
 public:
   static inline char id = 0;
@@ -77,8 +76,7 @@ private:
   StringMap<SmallVector<StringRef>> skipped;
 };
 
-/// Bounds what the vectoriser and instruction selection see at once. No later pass brings values
-/// back from memory, so this is also the place to spill them.
+/// No later pass brings values back from memory, so this is also the place to spill them.
 class SplitBlocks : public FunctionPass {
 public:
   static inline char id = 0;
@@ -110,12 +108,8 @@ public:
 };
 } // namespace
 
-Pass *createLengthBoundBefore(StringRef pass) {
-  if (pass == "separate-const-offset-from-gep")
-    return new LongFunctions;
-  if (pass == "load-store-vectorizer")
-    return new SplitBlocks;
-  return pass == "detect-dead-lanes" ? createRegionBoundPass() : nullptr;
-}
+Pass *createLongFunctionsPass() { return new LongFunctions; }
+
+Pass *createSplitBlocksPass() { return new SplitBlocks; }
 
 } // namespace hrx

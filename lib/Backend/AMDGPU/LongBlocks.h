@@ -2,8 +2,6 @@
 // code. Code that is far longer than a tuned kernel's is handed to them in pieces.
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
-
 namespace llvm {
 class Pass;
 } // namespace llvm
@@ -16,10 +14,13 @@ inline constexpr unsigned accessLength = 5;
 inline constexpr unsigned ordinaryLength = 2048;
 inline constexpr unsigned pieceLength = 384;
 
-/// A pass that must come before the back end's pass of that name, or null.
-llvm::Pass *createLengthBoundBefore(llvm::StringRef pass);
+/// Splits wide vectors, and keeps some later passes away from very long functions.
+llvm::Pass *createLongFunctionsPass();
 
-/// The one of those passes that works on machine code, which must be in SSA form.
+/// Bounds what the vectoriser and instruction selection see at once.
+llvm::Pass *createSplitBlocksPass();
+
+/// Works on machine code, which must be in SSA form.
 llvm::Pass *createRegionBoundPass();
 
 } // namespace hrx

@@ -1,5 +1,7 @@
 // Several object files become one, with the single metadata note that runtimes expect.
-#include "hrx/Backend/AMDGPU/MergeObjects.h"
+#include "MergeObjects.h"
+
+#include "Linker.h"
 
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/ObjCopy/CommonConfig.h"

@@ -1,5 +1,5 @@
 // How many waves of a kernel one SIMD can hold.
-#include "hrx/Backend/AMDGPU/CodeGen.h"
+#include "Measure.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -17,9 +17,10 @@ Occupancy estimateOccupancy(const Chip &chip, const KernelUsage &usage, unsigned
   // A larger file, or a wider wave, changes the size of each block of registers, not their number.
   unsigned block = simd.vgprBlock * (chip.amd().hasLargeRegisterFile ? 3 : 2) / 2 *
                    chip.family.defaultWaveSize / waveSize;
-  limit(simd.vgprs / simd.vgprBlock / llvm::divideCeil(std::max(usage.vgprs, 1U), block), "vgprs");
+  limit(simd.vgprs / simd.vgprBlock / llvm::divideCeil(std::max(usage.registers->vgprs, 1U), block),
+        "vgprs");
   if (simd.sgprs != 0)
-    limit(simd.sgprs / std::max(usage.sgprs, 1U), "sgprs");
+    limit(simd.sgprs / std::max(usage.registers->sgprs, 1U), "sgprs");
 
   // A workgroup's waves spread over the four SIMDs that share its LDS, and all must fit.
   constexpr unsigned simdsPerUnit = 4;

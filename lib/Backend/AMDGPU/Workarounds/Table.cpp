@@ -3,7 +3,7 @@
 
 #include "Remedies.h"
 
-#include "hrx/Backend/AMDGPU/Workarounds.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace hrx {
 
@@ -97,18 +97,16 @@ llvm::ArrayRef<Workaround> allWorkarounds() {
   return table;
 }
 
-llvm::ArrayRef<Step> cleanUpSteps() {
-  static const Step steps[] = {{afterSelection, revealHiddenValue},
-                               {afterFolding, revealHiddenValue},
-                               {"si-memory-legalizer", eraseEmptyAssembly}};
-  return steps;
-}
-
-std::set<std::string> workaroundNames() {
-  std::set<std::string> names;
+std::vector<Step> workaroundSteps(const std::set<std::string> &leftOut) {
+  std::vector<Step> steps;
   for (const Workaround &workaround : allWorkarounds())
-    names.emplace(workaround.name);
-  return names;
+    if (!leftOut.contains(workaround.name.str()))
+      llvm::append_range(steps, workaround.steps);
+  // These remove what the remedies put in the code, once it has done its job.
+  steps.insert(steps.end(), {{afterSelection, revealHiddenValue},
+                             {afterFolding, revealHiddenValue},
+                             {"si-memory-legalizer", eraseEmptyAssembly}});
+  return steps;
 }
 
 } // namespace hrx

@@ -1,9 +1,10 @@
-#include "Hooks.h"
+#include "PassHooks.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/PassInfo.h"
 
 namespace hrx {
 
@@ -67,16 +68,22 @@ private:
 };
 } // namespace
 
-WorkaroundHooks::WorkaroundHooks(const std::set<std::string> &leftOut) {
-  for (const Workaround &workaround : allWorkarounds())
-    if (!leftOut.contains(workaround.name.str()))
-      append_range(steps, workaround.steps);
-  append_range(steps, cleanUpSteps());
-  for (const Step &step : steps)
+static Pass *createRemedyPass(ArrayRef<Remedy> remedies) {
+  if (std::holds_alternative<RemedyOn<MachineFunction>>(remedies.front()) ||
+      std::holds_alternative<RemedyOn<MachineInstr>>(remedies.front()))
+    return new MachineRemedyPass(remedies);
+  return new RemedyPass(remedies);
+}
+
+PassHooks::PassHooks(ArrayRef<PassChange> changes, std::vector<Step> steps)
+    : changes(changes), steps(std::move(steps)) {
+  for (const PassChange &change : changes)
+    unmetPasses.insert(change.pass);
+  for (const Step &step : this->steps)
     unmetPasses.insert(step.before);
 }
 
-SmallVector<Remedy> WorkaroundHooks::meet(StringRef pass) {
+SmallVector<Remedy> PassHooks::meet(StringRef pass) {
   SmallVector<Remedy> remedies;
   for (const Step &step : steps)
     if (step.before == pass)
@@ -85,15 +92,14 @@ SmallVector<Remedy> WorkaroundHooks::meet(StringRef pass) {
   return remedies;
 }
 
-void WorkaroundHooks::runBeforeOptimiser(Module &module) {
+void PassHooks::runBeforeOptimiser(Module &module) {
   SmallVector<Remedy> remedies = meet(optimiser);
   for (Function &function : module)
     if (!function.isDeclaration())
       applyTo(function, remedies);
 }
 
-void WorkaroundHooks::attach(PassInstrumentationCallbacks &callbacks,
-                             FunctionAnalysisManager &analyses) {
+void PassHooks::attach(PassInstrumentationCallbacks &callbacks, FunctionAnalysisManager &analyses) {
   callbacks.registerBeforeNonSkippedPassCallback(
       [this, &analyses](StringRef pass, const Any &unit) {
         SmallVector<Remedy> remedies = meet(pass);
@@ -108,21 +114,33 @@ void WorkaroundHooks::attach(PassInstrumentationCallbacks &callbacks,
       });
 }
 
-Pass *WorkaroundHooks::createPassBefore(StringRef pass) {
-  SmallVector<Remedy> remedies = meet(pass);
-  if (remedies.empty())
-    return nullptr;
-  if (std::holds_alternative<RemedyOn<MachineFunction>>(remedies.front()) ||
-      std::holds_alternative<RemedyOn<MachineInstr>>(remedies.front()))
-    return new MachineRemedyPass(remedies);
-  return new RemedyPass(remedies);
+SmallVector<Pass *> PassHooks::substitute(Pass *pass) {
+  const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+  StringRef name = info ? info->getPassArgument() : "";
+  SmallVector<Pass *> passes;
+  bool isLeftOut = false;
+  for (const PassChange &change : changes) {
+    if (change.pass != name)
+      continue;
+    if (change.createBefore)
+      passes.push_back(change.createBefore());
+    else
+      isLeftOut = true;
+  }
+  if (SmallVector<Remedy> remedies = meet(name); !remedies.empty())
+    passes.push_back(createRemedyPass(remedies));
+  if (isLeftOut)
+    delete pass;
+  else
+    passes.push_back(pass);
+  return passes;
 }
 
-Error WorkaroundHooks::checkAllPassesMet() const {
+Error PassHooks::checkAllPassesMet() const {
   if (unmetPasses.empty())
     return Error::success();
   return createStringError("LLVM has no pass '" + *unmetPasses.begin() +
-                           "', which a workaround has to precede");
+                           "', at which hrxc must change its pipeline");
 }
 
 } // namespace hrx

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "hrx/Backend/Backend.h"
+
+namespace hrx {
+
+std::unique_ptr<Backend> createAMDGPUBackend(const TargetId &target,
+                                             const std::set<std::string> &withoutWorkarounds);
+
+} // namespace hrx
