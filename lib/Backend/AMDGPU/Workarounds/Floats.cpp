@@ -1,9 +1,8 @@
 // Remedies for wrong floating-point arithmetic.
+#include "ChipOf.h"
 #include "ConstantLanes.h"
 #include "Remedies.h"
 #include "Rewriting.h"
-
-#include "hrx/Target/Chip.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -31,15 +30,9 @@ void hideChosenHalves(Function &function) {
       hideResult(lane);
 }
 
-static bool hasFlawedPackedFma(const Function &function) {
-  return Chip::named(function.getFnAttribute("target-cpu").getValueAsString())
-      ->amd()
-      .hasFlawedPackedFma;
-}
-
 /// This fault is the chip's. LLVM has no switch for the one instruction.
 void switchOffPackedFloats(Function &function) {
-  if (hasFlawedPackedFma(function))
+  if (chipOf(function).amd().hasFlawedPackedFma)
     switchOff(function, "packed-fp32-ops");
 }
 
@@ -48,7 +41,7 @@ void switchOffPackedFloats(Function &function) {
 void hideNarrowedPairs(Instruction &instruction) {
   auto *type = dyn_cast<FixedVectorType>(instruction.getType());
   if (!isa<FPTruncInst>(instruction) || !type || type->getScalarSizeInBits() != 16 ||
-      !hasFlawedPackedFma(*instruction.getFunction()))
+      !chipOf(*instruction.getFunction()).amd().hasFlawedPackedFma)
     return;
   if (type->getNumElements() % 2 != 0)
     return hideResult(instruction);

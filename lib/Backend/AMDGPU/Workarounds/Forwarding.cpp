@@ -10,11 +10,6 @@ namespace hrx {
 
 using namespace llvm;
 
-static bool isNamed(const MachineOperand &operand, StringRef prefix) {
-  return operand.isReg() && StringRef(registersOf(*operand.getParent())->getName(operand.getReg()))
-                                .starts_with(prefix);
-}
-
 namespace {
 /// The instructions of the vector ALU that follow one closely enough for the fault, on any path.
 class Followers {
@@ -63,14 +58,15 @@ void waitForThreeSources(MachineFunction &function) {
   SmallSetVector<MachineInstr *, 8> readers;
   for (MachineBasicBlock &block : function)
     for (MachineInstr &change : block.instrs()) {
-      if (!nameOf(change).starts_with("S_") ||
-          none_of(change.all_defs(), [](auto &result) { return isNamed(result, "EXEC"); }))
+      if (!nameOf(change).starts_with("S_") || none_of(change.all_defs(), [](auto &result) {
+            return registerNameOf(result).starts_with("EXEC");
+          }))
         continue;
       Followers followers(change);
       for (MachineInstr *reader : followers.found) {
         SmallSet<Register, 4> sources;
         for (const MachineOperand &source : reader->explicit_uses())
-          if (isNamed(source, "VGPR"))
+          if (registerNameOf(source).starts_with("VGPR"))
             sources.insert(source.getReg());
         if (sources.size() > 2 &&
             count_if(sources, [&](Register source) { return followers.write(source); }) > 1)

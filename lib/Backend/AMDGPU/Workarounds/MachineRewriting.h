@@ -2,7 +2,7 @@
 // register classes, so these go by their names.
 #pragma once
 
-#include "hrx/Target/Chip.h"
+#include "ChipOf.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
@@ -25,8 +25,9 @@ inline const llvm::TargetRegisterInfo *registersOf(const llvm::MachineInstr &ins
   return instruction.getMF()->getSubtarget().getRegisterInfo();
 }
 
-inline const Chip &chipOf(const llvm::MachineFunction &function) {
-  return *Chip::named(function.getSubtarget().getCPU());
+/// Such as `VGPR7`, once registers are allocated. Empty for an operand that is not a register.
+inline llvm::StringRef registerNameOf(const llvm::MachineOperand &operand) {
+  return operand.isReg() ? registersOf(*operand.getParent())->getName(operand.getReg()) : "";
 }
 
 /// What LLVM would know of the chip, if the function were for that one.

@@ -9,9 +9,9 @@ using namespace llvm;
 /// The number of the vector register that is this source of the instruction, if it is one.
 static std::optional<unsigned> vectorSource(const MachineInstr &instruction, unsigned source) {
   unsigned place = instruction.getNumExplicitDefs() + source, number = 0;
-  if (place >= instruction.getNumExplicitOperands() || !instruction.getOperand(place).isReg())
+  if (place >= instruction.getNumExplicitOperands())
     return std::nullopt;
-  StringRef name = registersOf(instruction)->getName(instruction.getOperand(place).getReg());
+  StringRef name = registerNameOf(instruction.getOperand(place));
   if (!name.consume_front("VGPR") || name.getAsInteger(10, number))
     return std::nullopt;
   return number;
