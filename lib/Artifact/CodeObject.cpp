@@ -62,12 +62,6 @@ static Result<CodeObject> readCodeObject(std::string_view elf) {
   return CodeObject{{target, elf}, std::move(*manifest), *json};
 }
 
-Result<Manifest> readEmbeddedManifest(std::string_view elf) {
-  Result<CodeObject> object = readCodeObject(elf);
-  HRX_TRY(object);
-  return std::move(object->manifest);
-}
-
 Result<std::vector<CodeObject>> readCodeObjects(std::string_view file) {
   std::vector<CodeObject> objects;
   if (!isBundle(file)) {

@@ -21,8 +21,8 @@ static void decodeKernels(const sim::CodeObject &code) {
 }
 
 static void fuzz(std::string_view file) {
-  Result<Manifest> manifest = readEmbeddedManifest(file);
-  DEMAND(manifest ? !manifest->kernels.empty() : !manifest.failure().message.empty());
+  Result<std::vector<CodeObject>> objects = readCodeObjects(file);
+  DEMAND(objects ? !objects->empty() : !objects.failure().message.empty());
 
   for (const sim::Chip &chip : sim::allChips()) {
     sim::AddressSpace memory;

@@ -25,9 +25,6 @@ bool isBundle(std::string_view file);
 /// The AMD GPU entries, in the file's order.
 Result<std::vector<BundleSlice>> readBundle(std::string_view file);
 
-/// The manifest inside one ELF code object.
-Result<Manifest> readEmbeddedManifest(std::string_view elf);
-
 struct CodeObject : BundleSlice {
   Manifest manifest;
   /// As stored, with the keys that this release does not know.
