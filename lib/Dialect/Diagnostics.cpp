@@ -7,14 +7,18 @@ namespace hrx {
 namespace {
 struct CatalogueEntry {
   DiagnosticSeverity severity;
+  Cause cause;
   const char *format;
 };
 } // namespace
 
 static constexpr CatalogueEntry catalogue[] = {
-#define HRX_DIAGNOSTIC(name, severity, format) {DiagnosticSeverity::severity, format},
+#define HRX_DIAGNOSTIC(name, severity, cause, format)                                              \
+  {DiagnosticSeverity::severity, Cause::cause, format},
 #include "hrx/Dialect/Diagnostics.def"
 };
+
+Cause causeOf(Diag diagnostic) { return catalogue[size_t(diagnostic)].cause; }
 
 const char *diagnosticFormat(Diag diagnostic) { return catalogue[size_t(diagnostic)].format; }
 

@@ -62,29 +62,17 @@ static llvm::StringSet<> calledFrom(ModuleOp module, function_ref<bool(loom::Fun
   return called;
 }
 
-/// Whether the error may come from a scalar that a program needs at compile time.
-static bool wantsConstant(Diagnostic &message) {
-  std::optional<Diag> name = catalogueName(message);
-  return name == Diag::NotConstant || name == Diag::NoImplementation;
-}
-
-/// Valid source that gives one of these may compile with other files or options.
-static bool dependsOnCircumstances(Diagnostic &message) {
-  using enum Diag;
-  return wantsConstant(message) ||
-         llvm::is_contained({ChipLacks, MissingConfig, NotBuiltYet, OutOfScope, WrongTarget},
-                            catalogueName(message).value_or(BackEndFailure));
-}
-
 LogicalResult compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalResult()> step) {
   bool isHelper = program.getNested() && !program.getRequested();
   bool hasErrors = false;
   {
     ScopedDiagnosticHandler intercept(program.getContext(), [&](Diagnostic &message) {
-      if (isHelper && wantsConstant(message))
+      std::optional<Diag> name = catalogueName(message);
+      Cause cause = name ? causeOf(*name) : Cause::Input;
+      if (isHelper && cause == Cause::UnknownValue)
         return success();
       hasErrors |= message.getSeverity() == DiagnosticSeverity::Error;
-      if (!program.getRequested() && dependsOnCircumstances(message))
+      if (!program.getRequested() && cause != Cause::Input)
         message.attachNote(program.getLoc())
             << "program '" << program.getSymbol() << "' needs this; --root can pick others";
       return failure();

@@ -8,9 +8,21 @@
 namespace hrx {
 
 enum class Diag : uint8_t {
-#define HRX_DIAGNOSTIC(name, severity, format) name,
+#define HRX_DIAGNOSTIC(name, severity, cause, format) name,
 #include "hrx/Dialect/Diagnostics.def"
 };
+
+/// Why a diagnostic arises, and so whether the same source could compile without it.
+enum class Cause : uint8_t {
+  /// What was given is at fault.
+  Input,
+  /// The code may be valid, but cannot be built for this target or with these options.
+  Options,
+  /// A value is needed at compile time, which a caller of the code may supply.
+  UnknownValue,
+};
+
+Cause causeOf(Diag diagnostic);
 
 const char *diagnosticFormat(Diag diagnostic);
 

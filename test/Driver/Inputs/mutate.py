@@ -12,7 +12,7 @@ import sys
 CATALOGUE = pathlib.Path(__file__).parents[3] / "include/hrx/Dialect/Diagnostics.def"
 REASON = re.compile("|".join(
     re.sub(r"\\{\d\\}", ".*", re.escape(message))
-    for name, message in re.findall(r'DIAGNOSTIC\((\w+), Error, "(.*)"\)', CATALOGUE.read_text())
+    for name, message in re.findall(r'DIAGNOSTIC\((\w+), Error, \w+, "(.*)"', CATALOGUE.read_text())
     if name != "BackEndFailure"))
 FOREIGN = re.compile(r"!loom|\b(arith|llvm|loom)\.[a-z]|<<")
 TOKEN = re.compile(r'"[^"\n]*"|(?<=[\d\]])x|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|[%@#]?[\w.]+|\s+|.')
