@@ -5,39 +5,6 @@ namespace hrx {
 using arith::CmpFPredicate;
 using arith::CmpIPredicate;
 
-std::optional<Format> Format::named(StringRef name) {
-  static constexpr std::pair<StringRef, Format> formats[] = {
-      {"f64", {Ieee, 64}},
-      {"f32", {Ieee, 32}},
-      {"f16", {Ieee, 16}},
-      {"bf16", {BFloat, 16}},
-      {"f8e4m3", {SmallIeee, 8, 3, 7}},
-      {"f8e4m3fn", {E4M3, 8}},
-      {"f8e5m2", {E5M2, 8}},
-      {"bf8", {E5M2, 8}},
-      {"f8e4m3fnuz", {UnsignedZero, 8, 3, 8}},
-      {"f8e5m2fnuz", {UnsignedZero, 8, 2, 16}},
-      {"f6e3m2", {Finite, 6, 2, 3}},
-      {"bf6", {Finite, 6, 2, 3}},
-      {"f6e2m3", {Finite, 6, 3, 1}},
-      {"f4e2m1", {Finite, 4, 1, 1}},
-      {"e8m0", {ExponentOnly, 8}},
-      {"quant_i8", {Signed, 8}},
-      {"quant_i6", {Excess, 6}},
-      {"quant_i4", {Excess, 4}},
-      {"codebook_index", {Unsigned, 8}},
-  };
-  for (auto [spelling, format] : formats)
-    if (spelling == name)
-      return format;
-  unsigned bits = 0;
-  bool isSigned = name.consume_front("i");
-  if ((!isSigned && !name.consume_front("u")) || name.getAsInteger(10, bits) || bits < 1 ||
-      bits > 32)
-    return std::nullopt;
-  return Format{isSigned ? Signed : Unsigned, bits};
-}
-
 static Type floatType(Emitter &b, Format format) {
   if (format.bits == 16)
     return format.kind == Format::BFloat ? b.getBF16Type() : b.getF16Type();

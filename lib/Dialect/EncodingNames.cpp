@@ -1,6 +1,7 @@
 // Every name that an encoding may use, whether or not hrxc can apply it.
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Encodings.h"
+#include "hrx/Dialect/NumberFormat.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -14,17 +15,13 @@ static constexpr StringRef juneFamilies =
     "dense fp8_e4m3fn fp8_e4m3fnuz fp8_e5m2fnuz ggml.iq_grid ieee_fp8_e4m3 loom_fp4_table "
     "matrix_operand numeric_transform orthogonal_transform physical_storage q6_k q8_0 strided "
     "turboquant_kv";
-/// Integers of 1 to 32 bits are formats too.
-static constexpr StringRef formats =
-    "none f64 f32 tf32 f16 bf16 f8e4m3 f8e4m3fn f8e4m3fnuz f8e5m2 f8e5m2fnuz e8m0 bf8 f6e3m2 "
-    "f6e2m3 bf6 f4e2m1 i8 u8 i4 u4 ternary sign_bit codebook_index quant_i8 quant_i6 quant_i4 "
-    "bfp16ebs8";
 
 namespace {
 struct Key {
   StringRef name;
-  /// Empty if its value is not a word.
+  /// Empty if its value is not one of a list of words.
   StringRef words = "";
+  bool namesFormat = false;
 };
 } // namespace
 
@@ -33,7 +30,7 @@ static constexpr Key operandKeys[] = {
                "super_scale_times_subscale sum_correction"},
     {"codebook", "none static_builtin_table static_symbol_table global_data_table "
                  "dynamic_table_operand per_superblock_table"},
-    {"element_format", formats},
+    {.name = "element_format", .namesFormat = true},
     {"payload_elements"},
     {"payload_packing",
      "dense_lanes little_endian_nibbles big_endian_nibbles bitfield_stream bitplane_stream "
@@ -43,14 +40,14 @@ static constexpr Key operandKeys[] = {
     {"rounding", "none nearest_even nearest_away toward_zero down up stochastic satfinite "
                  "overflow_to_inf overflow_to_nan flush_subnormal preserve_subnormal relu_clamp "
                  "finite_only finite_flush_subnormal"},
-    {"scale_format", formats},
+    {.name = "scale_format", .namesFormat = true},
     {"scale_group_elements"},
     {"scale_group_shape"},
     {"scale_operands"},
     {"scale_topology",
      "none tensor_global row column channel group_1d block_1d block_2d subblock_in_superblock "
      "hierarchical per_token per_head per_page runtime_amax_derived"},
-    {"secondary_scale_format", formats},
+    {.name = "secondary_scale_format", .namesFormat = true},
     {"sparsity", "none mask n_m_structured block_sparse bsr csr coo page_table moe_routing "
                  "outlier_side_stream"},
     {"sparsity_group_elements"},
@@ -63,8 +60,6 @@ static constexpr Key hadamardKeys[] = {
     {"normalization", "none orthonormal"}, {"family"}, {"input_elems"}, {"output_elems"}};
 
 static bool isListed(StringRef word, StringRef list) {
-  if (unsigned bits = 0; list == formats && (word.starts_with("i") || word.starts_with("u")))
-    return !word.drop_front().getAsInteger(10, bits) && bits >= 1 && bits <= 32;
   return llvm::is_contained(llvm::split(list, ' '), word);
 }
 
@@ -82,17 +77,21 @@ static std::optional<UnknownName> findUnknownParameter(DictionaryAttr parameters
           "parameter", name.str(),
           suggestion(name, llvm::map_to_vector(keys, [](const Key &each) { return each.name; }))};
     auto word = dyn_cast<StringAttr>(parameter.getValue());
-    if (key->words.empty() || (word && isListed(word, key->words)))
+    if (key->words.empty() && !key->namesFormat)
+      continue;
+    if (word && (key->namesFormat ? NumberFormat::exists(word) : isListed(word, key->words)))
       continue;
     std::string text = word ? word.str() : llvm::formatv("{0}", parameter.getValue()).str();
-    return UnknownName{name.str(), text, nearest(text, key->words)};
+    return UnknownName{name.str(), text,
+                       key->namesFormat ? suggestion(text, NumberFormat::commonNames())
+                                        : nearest(text, key->words)};
   }
   return std::nullopt;
 }
 
 std::optional<UnknownName> findUnknownName(StringRef family, DictionaryAttr parameters) {
   StringRef format = family, block = family;
-  bool isShortForm = format.consume_front("encoding.") && isListed(format, formats);
+  bool isShortForm = format.consume_front("encoding.") && NumberFormat::exists(format);
   if (isShortForm || family == "encoding.operand" || family == "matrix_operand")
     return findUnknownParameter(parameters, operandKeys);
   if (family == "encoding.layout.strided" || family == "strided")
@@ -103,7 +102,7 @@ std::optional<UnknownName> findUnknownName(StringRef family, DictionaryAttr para
   if (!isListed(dotted, families) && !isListed(dotted, juneFamilies)) {
     std::string hint = nearest(family, families, "#");
     if (hint.empty() && format != family)
-      hint = nearest(format, formats, "#encoding.");
+      hint = suggestion(format, NumberFormat::commonNames(), "#encoding.");
     return UnknownName{"encoding", "#" + family.str(), hint};
   }
   for (NamedAttribute parameter : parameters)
