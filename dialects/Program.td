@@ -153,7 +153,7 @@ def AssumeOp : LoomOp<"assume", [Pure, AttrSizedOperandSegments,
   let summary = "Identity. The conditions are promised of the results, not of the operands";
   let arguments = (ins Variadic<Number>:$values, Variadic<I1>:$conditions);
   let results = (outs Variadic<Number>:$promised);
-  let assemblyFormat = "$values `[` $conditions `]` attr-dict `:` type($values)";
+  let assemblyFormat = "$values `[` $conditions `]` attr-dict (`:` type($values)^)?";
   let hasFolder = 1;
 }
 
@@ -180,5 +180,5 @@ def AssertOp : LoomOp<"assert"> {
 def UnrollOp : LoomOp<"unroll", [HasParent<"::mlir::scf::ForOp">]> {
   let summary = "Asks to unroll the enclosing loop by `factor`, or fully";
   let arguments = (ins Optional<I64>:$factor);
-  let assemblyFormat = "($factor^)? attr-dict";
+  let assemblyFormat = "(`by` $factor^)? attr-dict";
 }

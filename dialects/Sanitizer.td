@@ -4,7 +4,7 @@ include "Base.td"
 def DecidedOp : LoomOp<"decided"> {
   let summary = "Stands where control flow was folded away on the strength of a promise";
   let arguments = (ins Variadic<Number>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let assemblyFormat = "(`on` $values^ `:` type($values))? attr-dict";
 }
 
 def AddressBitsOp : LoomOp<"address_bits", [Pure]> {
