@@ -2,11 +2,13 @@
 #ifndef LOOM_BASE
 #define LOOM_BASE
 
+include "Traits.td"
+
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 
 def LoomDialect : Dialect {
   let name = "loom";
@@ -28,6 +30,20 @@ class LoomOp<string mnemonic, list<Trait> traits = []> : Op<LoomDialect, mnemoni
 def Buffer : TypeDef<LoomDialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "the address of a byte: a buffer, or the origin of a view";
+}
+
+// An op's address operands say what it does there.
+defvar ReadAddress = Arg<Buffer, "", [MemRead]>;
+defvar WrittenAddress = Arg<Buffer, "", [MemWrite]>;
+defvar UpdatedAddress = Arg<Buffer, "", [MemRead, MemWrite]>;
+
+// Gives another address in the same memory as its operand `buffer`.
+class ViewOp<string mnemonic, list<Trait> traits = []>
+    : LoomOp<mnemonic, [Computation, ViewLikeOpInterface] # traits> {
+  let results = (outs Buffer:$result);
+  let extraClassDeclaration = [{
+    ::mlir::Value getViewSource() { return getBuffer(); }
+  }];
 }
 
 def Encoding : TypeDef<LoomDialect, "Encoding"> {

@@ -30,23 +30,21 @@ def EndGroupOp : LoomOp<"group.end"> {
   let assemblyFormat = "attr-dict";
 }
 
-def TemporaryOp : LoomOp<"temporary", [MemoryEffects<[MemAlloc]>]> {
+def TemporaryOp : LoomOp<"temporary", [MemoryEffects<[MemAlloc]>, OwnStorage]> {
   let summary = "Global memory that the loader provides for one run of a program";
   let arguments = (ins StrAttr:$label, I64:$bytes, I64Attr:$alignment);
   let results = (outs Buffer:$result);
   let assemblyFormat = "$label $bytes `align` $alignment attr-dict";
 }
 
-def ParameterOp : LoomOp<"parameter", [Pure]> {
+def ParameterOp : ViewOp<"parameter"> {
   let summary = "The address of named bytes in a buffer; each `{}` in the name takes an index";
   let arguments = (ins Buffer:$buffer, StrAttr:$pattern, I64:$bytes, Variadic<I64>:$indices);
-  let results = (outs Buffer:$result);
   let assemblyFormat = "$buffer `,` $pattern `[` $indices `]` `bytes` $bytes attr-dict";
 }
 
-def WindowOp : LoomOp<"window", [Pure]> {
+def WindowOp : ViewOp<"window"> {
   let summary = "Identity; whatever is launched on the result keeps to its first `bytes`";
   let arguments = (ins Buffer:$buffer, I64:$bytes);
-  let results = (outs Buffer:$result);
   let assemblyFormat = "$buffer `,` $bytes attr-dict";
 }

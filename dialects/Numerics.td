@@ -8,14 +8,15 @@ def SpecialFunction : LoomEnum<"SpecialFunction", "function", [
 def Float8Format : LoomEnum<"Float8Format", "8-bit float format", [
   ["E4M3", "f8E4M3"], ["E5M2", "f8E5M2"]]>;
 
-def SpecialOp : LoomOp<"special", [Pure, SameOperandsAndResultType]> {
+def SpecialOp : LoomOp<"special", [Computation, MapsElements, SameOperandsAndResultType]> {
   let summary = "An activation, or trigonometry in turns";
   let arguments = (ins SpecialFunction:$function, FloatOrVector:$value, UnitAttr:$approximate);
   let results = (outs FloatOrVector:$result);
   let assemblyFormat = "$function $value attr-dict `:` type($value)";
 }
 
-class Float8Op<string mnemonic> : LoomOp<mnemonic, [Pure, SameOperandsAndResultShape]> {
+class Float8Op<string mnemonic>
+    : LoomOp<mnemonic, [Computation, MapsElements, SameOperandsAndResultShape]> {
   let arguments = (ins Float8Format:$format, NumberLike:$value);
   let results = (outs NumberLike:$result);
   let assemblyFormat = "$format $value attr-dict `:` type($value) `to` type($result)";
@@ -30,7 +31,7 @@ def Float8NarrowOp : Float8Op<"float8.narrow"> {
 }
 
 // `keys` names the auxiliary operands, and `columns` is the last axis of the numbers.
-class CodecOp<string mnemonic> : LoomOp<mnemonic, [Pure]> {
+class CodecOp<string mnemonic> : LoomOp<mnemonic, [Computation, MapsElements]> {
   let arguments = (ins FixedVectorOfRank<[1]>:$source, Encoding:$schema,
                        Variadic<FixedVectorOfRank<[1]>>:$auxiliary, StrArrayAttr:$keys,
                        ConfinedAttr<I64Attr, [IntPositive]>:$columns);
@@ -46,14 +47,14 @@ def EncodeOp : CodecOp<"encode"> {
   let summary = "From numbers to a payload, held in integers";
 }
 
-def TransformOp : LoomOp<"transform", [Pure, AllTypesMatch<["value", "result"]>]> {
+def TransformOp : LoomOp<"transform", [Computation, AllTypesMatch<["value", "result"]>]> {
   let summary = "Transforms each run of `length` lanes";
   let arguments = (ins FloatOrVector:$value, Encoding:$transform, I64Attr:$length);
   let results = (outs FloatOrVector:$result);
   let assemblyFormat = "$value `,` $transform `over` $length attr-dict `:` type($value)";
 }
 
-def IntegerDotOp : LoomOp<"dot.integer", [Pure]> {
+def IntegerDotOp : LoomOp<"dot.integer", [Computation]> {
   let summary = "Adds the products of the `bits`-wide fields of two words";
   let arguments = (ins I32:$lhs, I32:$rhs, I32:$sum, I32Attr:$bits, UnitAttr:$lhs_signed,
                        UnitAttr:$rhs_signed);
@@ -61,7 +62,7 @@ def IntegerDotOp : LoomOp<"dot.integer", [Pure]> {
   let assemblyFormat = "$lhs `,` $rhs `,` $sum attr-dict";
 }
 
-def FloatDotOp : LoomOp<"dot.float", [Pure, AllTypesMatch<["lhs", "rhs"]>]> {
+def FloatDotOp : LoomOp<"dot.float", [Computation, AllTypesMatch<["lhs", "rhs"]>]> {
   let summary = "Adds the products of two pairs of 16-bit floats, in f32";
   let arguments = (ins FixedVectorOfLengthAndType<[2], [F16, BF16]>:$lhs,
                        FixedVectorOfLengthAndType<[2], [F16, BF16]>:$rhs, F32:$sum);
@@ -69,7 +70,7 @@ def FloatDotOp : LoomOp<"dot.float", [Pure, AllTypesMatch<["lhs", "rhs"]>]> {
   let assemblyFormat = "$lhs `,` $rhs `,` $sum attr-dict `:` type($lhs)";
 }
 
-def PoisonOp : LoomOp<"poison", [Pure]> {
+def PoisonOp : LoomOp<"poison", [Computation]> {
   let summary = "A value that must not be stored";
   let results = (outs NumberLike:$result);
   let assemblyFormat = "attr-dict `:` type($result)";

@@ -103,7 +103,7 @@ def ApplyOp : CallLikeOp<"apply"> {
   let summary = "Calls the best implementation of a template family";
 }
 
-def ConfigGetOp : LoomOp<"config.get", [Pure]> {
+def ConfigGetOp : LoomOp<"config.get", [Computation]> {
   let summary = "The value bound to a configuration key";
   let arguments = (ins StrAttr:$key, StrAttr:$spelling);
   let results = (outs AnyType:$result);
@@ -133,7 +133,7 @@ def NeedSizeOp : LoomOp<"need_size"> {
   let assemblyFormat = "$size `of` $record `after` $known attr-dict";
 }
 
-def PredicateOp : LoomOp<"predicate", [Pure]> {
+def PredicateOp : LoomOp<"predicate", [Computation]> {
   let summary = "One entry of a predicate list; integers of any width compare as signed";
   let arguments = (ins PredicateKind:$kind, Variadic<Number>:$values);
   let results = (outs I1:$result);
@@ -148,7 +148,7 @@ def RequireOp : LoomOp<"require"> {
   let assemblyFormat = "$condition attr-dict";
 }
 
-def AssumeOp : LoomOp<"assume", [Pure, AttrSizedOperandSegments,
+def AssumeOp : LoomOp<"assume", [Computation, AttrSizedOperandSegments,
     RangedTypesMatchWith<"results match values", "values", "promised", "$_self">]> {
   let summary = "Identity. The conditions are promised of the results, not of the operands";
   let arguments = (ins Variadic<Number>:$values, Variadic<I1>:$conditions);
@@ -157,14 +157,14 @@ def AssumeOp : LoomOp<"assume", [Pure, AttrSizedOperandSegments,
   let hasFolder = 1;
 }
 
-def BoundedOp : LoomOp<"bounded", [Pure, SameOperandsAndResultType]> {
+def BoundedOp : LoomOp<"bounded", [Computation, SameOperandsAndResultType]> {
   let summary = "Identity, with a range that the language itself promises of the result";
   let arguments = (ins I64:$value, I64Attr:$min, I64Attr:$max);
   let results = (outs I64:$result);
   let assemblyFormat = "$value `[` $min `,` $max `]` attr-dict";
 }
 
-def ConstexprOp : LoomOp<"constexpr", [Pure, SameOperandsAndResultType]> {
+def ConstexprOp : LoomOp<"constexpr", [Computation, SameOperandsAndResultType]> {
   let summary = "Identity; an error unless specialisation makes the operand a constant";
   let arguments = (ins Number:$value);
   let results = (outs Number:$result);

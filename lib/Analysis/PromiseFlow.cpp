@@ -1,24 +1,28 @@
 #include "hrx/Analysis/PromiseFlow.h"
-#include "hrx/Analysis/BufferAccess.h"
+#include "hrx/Analysis/MemoryAccess.h"
+#include "hrx/Analysis/RegionFlow.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace hrx {
 
 bool losesTrail(Operation *op) {
   if (auto reduce = dyn_cast<loom::ReduceOp>(op))
     return reduce.getScope() == loom::Scope::Workgroup;
-  return isa<loom::ScanOp, loom::MmaOp, loom::FragmentRepackOp>(op);
+  if (op->getNumResults() == 0 || loom::isLaneIndependent(op) || controlFlowOf(op) ||
+      isa<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp>(op))
+    return false;
+  // What is left may take values from any lane, unless its business is with memory.
+  return !isa<MemoryEffectOpInterface>(op) || isMemoryEffectFree(op);
 }
 
 bool isUse(OpOperand &operand) {
   Operation *op = operand.getOwner();
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return operand.getOperandNumber() < loop.getNumControlOperands();
-  if (isa<scf::IfOp, scf::ConditionOp>(op))
-    return operand.getOperandNumber() == 0;
-  return accessedAddress(op) || isa<loom::DecidedOp, loom::AssertOp>(op) || losesTrail(op);
+  if (loom::isLaneIndependent(op))
+    return false;
+  if (controlFlowOf(op))
+    return receiversOf(operand).empty();
+  return isa<loom::DecidedOp, loom::AssertOp>(op) || losesTrail(op) || !accessesOf(op).empty();
 }
 
 /// A condition bears on the values that it names, and on those that other conditions tie to them.
@@ -45,29 +49,15 @@ static SmallVector<Value> promisedOf(loom::AssumeOp assume, Value condition) {
 }
 
 SmallVector<Value> spoiledBy(OpOperand &operand) {
-  if (isUse(operand))
-    return {};
-  using Values = SmallVector<Value>;
-  unsigned number = operand.getOperandNumber();
   Operation *op = operand.getOwner();
-  // A loop's body hands on its values as the loop's own operands do.
-  Operation *receiver = isa<scf::YieldOp>(op) ? op->getParentOp() : op;
-  return TypeSwitch<Operation *, Values>(receiver)
-      .Case([&](scf::IfOp branch) { return Values{branch.getResult(number)}; })
-      .Case([&](scf::ForOp loop) {
-        number -= op == receiver ? loop.getNumControlOperands() : 0;
-        return Values{loop.getRegionIterArg(number), loop.getResult(number)};
-      })
-      .Case([&](scf::WhileOp loop) { return Values{loop.getBeforeArguments()[number]}; })
-      .Case([&](scf::ConditionOp test) {
-        scf::WhileOp loop = test.getParentOp();
-        return Values{loop.getAfterArguments()[number - 1], loop.getResult(number - 1)};
-      })
-      .Case([&](loom::AssumeOp assume) {
-        return number < assume.getNumResults() ? Values{assume.getResult(number)}
-                                               : promisedOf(assume, operand.get());
-      })
-      .Default([&](Operation *) { return Values(op->getResults()); });
+  if (controlFlowOf(op))
+    return receiversOf(operand);
+  if (auto assume = dyn_cast<loom::AssumeOp>(op)) {
+    unsigned number = operand.getOperandNumber();
+    return number < assume.getNumResults() ? SmallVector<Value>{assume.getResult(number)}
+                                           : promisedOf(assume, operand.get());
+  }
+  return isUse(operand) ? SmallVector<Value>() : SmallVector<Value>(op->getResults());
 }
 
 SmallVector<Value> surelySpoiledBy(OpOperand &operand) {
@@ -89,7 +79,7 @@ bool spoilsConditionally(OpOperand &operand) {
     return getElementTypeOrSelf(operand.get()).isInteger(1);
   if (isa<arith::SelectOp>(op))
     return operand.getOperandNumber() != 0;
-  return isa<scf::SCFDialect>(op->getDialect()) || isa<loom::ShuffleOp, loom::FirstLaneOp>(op) ||
+  return controlFlowOf(op) || isa<loom::ShuffleOp, loom::FirstLaneOp>(op) ||
          isa<VectorType>(operand.get().getType());
 }
 

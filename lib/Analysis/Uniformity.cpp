@@ -1,4 +1,5 @@
 #include "hrx/Analysis/Uniformity.h"
+#include "hrx/Analysis/RegionFlow.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -6,23 +7,36 @@ namespace hrx {
 
 Uniformity::Uniformity(loom::KernelOp kernel, loom::Scope scope)
     : kernel(kernel), withinWave(scope == loom::Scope::Subgroup || kernel.getSubgroupCount() == 1) {
-  constexpr unsigned maxRounds = 8;
-  for (unsigned round = 1;; ++round) {
-    size_t doubts = disproved.size();
-    trustsLoops = round < maxRounds;
-    uniform.clear();
-    uniform.insert_range(kernel.getDevice().getArguments());
-    analyze(kernel.getDevice().front());
-    if (disproved.size() == doubts)
-      return;
+  // Whatever could be uniform is taken to be so, until divergence reaches it.
+  Region &body = kernel.getDevice();
+  uniform.insert_range(body.getArguments());
+  body.walk([&](Operation *op) { assumeUniform(op); });
+  SmallVector<OpOperand *> divergent;
+  body.walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (!isUniform(operand.get()))
+        divergent.push_back(&operand);
+  });
+  while (!divergent.empty())
+    for (Value value : divergeFrom(*divergent.pop_back_val()))
+      if (uniform.erase(value))
+        llvm::append_range(divergent, llvm::make_pointer_range(value.getUses()));
+}
+
+void Uniformity::assumeUniform(Operation *op) {
+  if (RegionBranchOpInterface control = controlFlowOf(op)) {
+    uniformControl.insert(control);
+    for (OpOperand &operand : op->getOpOperands())
+      uniform.insert_range(receiversOf(operand));
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      uniform.insert(loop.getInductionVar());
+  } else if (mayGiveUniformResults(op)) {
+    uniform.insert_range(op->getResults());
   }
 }
 
-bool Uniformity::allUniform(ValueRange values) const {
-  return llvm::all_of(values, [&](Value value) { return isUniform(value); });
-}
-
-bool Uniformity::givesUniformResults(Operation *op) const {
+/// Whether the results are uniform if the operands are.
+bool Uniformity::mayGiveUniformResults(Operation *op) const {
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](loom::QueryOp query) {
         if (query.getKind() == loom::QueryKind::SubgroupId)
@@ -39,73 +53,36 @@ bool Uniformity::givesUniformResults(Operation *op) const {
                (withinWave && !reduce.getClusterSize());
       })
       .Case<loom::BallotOp, loom::FirstLaneOp>([&](auto) { return withinWave; })
-      .Case([&](loom::LoadOp load) {
-        return (withinWave || !load.getIsVolatile()) && allUniform(op->getOperands());
-      })
-      .Case([&](loom::AssumeOp assume) { return allUniform(assume.getValues()); })
-      .Case([&](scf::IfOp branch) {
-        return isUniform(branch.getCondition()) && allUniform(branch.thenYield().getOperands()) &&
-               allUniform(branch.elseYield().getOperands());
-      })
-      .Case([](loom::MmaOp) { return false; })
-      .Default(
-          [&](Operation *) { return isMemoryEffectFree(op) && allUniform(op->getOperands()); });
+      .Case([&](loom::LoadOp load) { return withinWave || !load.getIsVolatile(); })
+      .Default(loom::isLaneIndependent);
 }
 
-bool Uniformity::hasUniformControl(Operation *op) const {
-  return TypeSwitch<Operation *, bool>(op)
-      .Case([&](scf::IfOp branch) { return isUniform(branch.getCondition()); })
-      .Case([&](scf::ForOp loop) {
-        return allUniform({loop.getInductionVar(), loop.getUpperBound()});
-      })
-      .Case([&](scf::WhileOp loop) { return isUniform(loop.getConditionOp().getCondition()); })
-      .Default(false);
-}
-
-void Uniformity::analyzeLoop(LoopLikeOpInterface loop) {
-  auto inherit = [&](ValueRange values, ValueRange sources) {
-    for (auto [value, source] : llvm::zip(values, sources))
-      if (isUniform(source) && trustsLoops && !disproved.contains(value))
-        uniform.insert(value);
-  };
-  ValueRange carried(loop.getRegionIterArgs()), leaving = carried;
-  inherit(carried, loop.getInits());
-  if (auto counted = dyn_cast<scf::ForOp>(*loop)) {
-    if (allUniform({counted.getLowerBound(), counted.getStep()}))
-      uniform.insert(counted.getInductionVar());
-    analyze(*counted.getBody());
-  } else {
-    auto tested = cast<scf::WhileOp>(*loop);
-    analyze(*tested.getBeforeBody());
-    leaving = tested.getConditionOp().getArgs();
-    inherit(tested.getAfterArguments(), leaving);
-    analyze(*tested.getAfterBody());
+/// Notes that the operand is divergent, and gives the values that it makes so.
+SmallVector<Value> Uniformity::divergeFrom(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (RegionBranchOpInterface control = controlFlowOf(op)) {
+    SmallVector<Value> values = receiversOf(operand);
+    if (!values.empty())
+      return values;
+    if (uniformControl.erase(control))
+      llvm::append_range(values, control->getResults());
+    // Lanes that are still in a loop agree on its counter, whenever the others left.
+    if (auto loop = dyn_cast<scf::ForOp>(op); loop && &operand != &loop.getUpperBoundMutable())
+      values.push_back(loop.getInductionVar());
+    return values;
   }
-  for (auto [value, next] : llvm::zip(carried, loop.getYieldedValues()))
-    if (isUniform(value) && !isUniform(next))
-      disproved.insert(value);
-  if (hasUniformControl(loop))
-    inherit(loop->getResults(), leaving);
-}
-
-void Uniformity::analyze(Block &block) {
-  for (Operation &op : block) {
-    if (isa<scf::ForOp, scf::WhileOp>(op)) {
-      analyzeLoop(cast<LoopLikeOpInterface>(op));
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &nested : region)
-        analyze(nested);
-    if (op.getNumResults() != 0 && givesUniformResults(&op))
-      uniform.insert_range(op.getResults());
-  }
+  bool isPooled = isa<loom::AllocaOp, loom::ReduceOp, loom::BallotOp, loom::FirstLaneOp>(op);
+  bool isPromised = isa<loom::AssumeOp>(op) && operand.getOperandNumber() >= op->getNumResults();
+  // An op's results diverge together, so the first tells whether that is done.
+  if (isPooled || isPromised || op->getNumResults() == 0 || !isUniform(op->getResult(0)))
+    return {};
+  return op->getResults();
 }
 
 Operation *Uniformity::outermostDivergence(Operation *op) const {
   Operation *outermost = nullptr;
   for (Operation *parent = op->getParentOp(); parent != kernel; parent = parent->getParentOp())
-    if (!hasUniformControl(parent))
+    if (!uniformControl.contains(parent))
       outermost = parent;
   return outermost;
 }

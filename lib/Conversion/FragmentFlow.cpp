@@ -1,5 +1,6 @@
 #include "FragmentFlow.h"
 
+#include "hrx/Analysis/RegionFlow.h"
 #include "hrx/Analysis/Uniformity.h"
 
 #include "mlir/IR/Matchers.h"
@@ -10,27 +11,13 @@ namespace hrx {
 static SmallVector<Value> successors(OpOperand &use) {
   Operation *op = use.getOwner();
   unsigned position = use.getOperandNumber();
-  if (auto test = dyn_cast<scf::ConditionOp>(op))
-    return {test.getParentOp().getAfterArguments()[position - 1],
-            test.getParentOp().getResult(position - 1)};
-  if (isa<scf::YieldOp>(op)) {
-    SmallVector<Value> next;
-    if (auto loop = dyn_cast<LoopLikeOpInterface>(op->getParentOp()))
-      next.push_back(loop.getRegionIterArgs()[position]);
-    if (!isa<scf::WhileOp>(op->getParentOp()))
-      next.push_back(op->getParentOp()->getResult(position));
-    return next;
-  }
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return {loop.getTiedLoopRegionIterArg(&use), loop.getTiedLoopResult(&use)};
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return {loop.getBeforeArguments()[position]};
+  if (controlFlowOf(op))
+    return receiversOf(use);
   if (isa<loom::AssumeOp>(op))
     return {op->getResult(position)};
   bool keepsLanes = op->hasTrait<OpTrait::Elementwise>() ||
-                    isa<loom::SpecialOp, loom::Float8ExtendOp, loom::Float8NarrowOp,
-                        vector::BitCastOp, vector::InsertOp>(op) ||
-                    (isa<loom::DecodeOp, loom::EncodeOp>(op) && position == 0);
+                    isa<vector::BitCastOp, vector::InsertOp>(op) ||
+                    (op->hasTrait<loom::MapsElements>() && position == 0);
   if (keepsLanes &&
       loom::laneCount(op->getResult(0).getType()) == loom::laneCount(use.get().getType()))
     return op->getResults();
@@ -102,8 +89,7 @@ Operation *FragmentFlow::findPositionalOp() const {
     if (!isa<VectorType>(use.get().getType()))
       return isa<arith::SelectOp, scf::IfOp>(op) && llvm::any_of(op->getResults(), isFragment) &&
              !isSameEverywhere(use.get());
-    bool takesFragments =
-        isa<loom::FragmentOp, loom::FragmentStoreOp, loom::FragmentRepackOp, loom::MmaOp>(op);
+    bool takesFragments = op->hasTrait<loom::TakesFragments>();
     if (isFragment(use.get()))
       return isa<vector::InsertOp>(op) || (!takesFragments && successors(use).empty());
     return (takesFragments || llvm::any_of(successors(use), isFragment)) &&

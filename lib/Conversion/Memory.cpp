@@ -47,8 +47,8 @@ public:
     Block &body = kernel.getDevice().front();
     SmallVector<Operation *> ops;
     body.walk([&](Operation *op) {
-      if (OpOperand *address = accessedAddress(op))
-        describeAccess(op, address->get());
+      for (const MemoryAccess &access : accessesOf(op))
+        describeAccess(op, access.address());
       if (isa<loom::LoomDialect>(op->getDialect()))
         ops.push_back(op);
     });

@@ -26,14 +26,6 @@ static Access toAccess(unsigned uses) {
   return uses & Atomically ? Access::Atomic : plain[uses];
 }
 
-static Type accessedElement(Operation *op) {
-  if (auto tile = dyn_cast<loom::FragmentLoadOp>(op))
-    return tile.getStored();
-  if (auto tile = dyn_cast<loom::FragmentStoreOp>(op))
-    return tile.getStored();
-  return getElementTypeOrSelf(op->getNumResults() != 0 ? op->getResult(0) : op->getOperand(0));
-}
-
 /// The format of bytes that are loaded only to be widened as 8-bit floats; else empty.
 static std::string float8Loaded(Operation *op) {
   if (auto tile = dyn_cast<loom::FragmentLoadOp>(op); tile && isa<FloatType>(tile.getStored()))
@@ -52,17 +44,15 @@ static DenseMap<Value, std::string> elementTypes(loom::KernelOp kernel,
                                                  const BufferAccess &buffers) {
   DenseMap<Value, std::string> types;
   kernel.getDevice().walk([&](Operation *op) {
-    OpOperand *address = accessedAddress(op);
-    if (!address)
-      return;
-    std::string name;
-    if (Type element = accessedElement(op); element.getIntOrFloatBitWidth() >= 16)
-      llvm::raw_string_ostream(name) << element;
-    else
-      name = float8Loaded(op);
-    for (Value root : buffers.originOf(address->get()).roots)
-      if (std::string &shared = types.try_emplace(root, name).first->second; shared != name)
-        shared.clear();
+    for (const MemoryAccess &access : accessesOf(op)) {
+      std::string name;
+      if (std::optional<loom::Footprint> footprint = access.footprint())
+        name =
+            footprint->elementBytes() > 1 ? loom::spellType(footprint->element) : float8Loaded(op);
+      for (Value root : buffers.originOf(access.address()).roots)
+        if (std::string &shared = types.try_emplace(root, name).first->second; shared != name)
+          shared.clear();
+    }
   });
   return types;
 }

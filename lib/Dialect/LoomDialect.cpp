@@ -6,6 +6,7 @@
 
 #include "hrx/LoomDialect.cpp.inc"
 #include "hrx/LoomEnums.cpp.inc"
+#include "hrx/LoomInterfaces.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "hrx/LoomTypes.cpp.inc"

@@ -94,12 +94,6 @@ LogicalResult AllocaOp::verify() {
   return success();
 }
 
-void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  effects.emplace_back(MemoryEffects::Read::get());
-  if (getIsVolatile())
-    effects.emplace_back(MemoryEffects::Write::get());
-}
-
 template <typename Op> static LogicalResult verifyCombination(Op op) {
   if (combinesFloats(op.getKind()) != isa<FloatType>(getElementTypeOrSelf(op.getType())))
     return op.emitOpError("has a combining kind that does not suit its type");

@@ -1,7 +1,6 @@
 // Accesses, divisions and used promises that are wrong whatever the kernel's arguments.
 #include "Obligations.h"
 
-#include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Analysis/Facts.h"
 #include "hrx/Analysis/PromiseFlow.h"
 #include "hrx/Dialect/Diagnostics.h"
@@ -81,9 +80,10 @@ private:
       if (facts.of(op->getOperand(1)).constant() == 0 &&
           !op->getOperand(1).getDefiningOp<loom::BoundedOp>())
         brokenAccesses.push_back({op, fault::zeroDivisor.str(), true});
-    } else if (accessedAddress(op)) {
-      for (auto [axis, reach] : llvm::enumerate(reachOf(op)))
-        examineReach(op, reach, axis);
+    } else {
+      for (const MemoryAccess &access : accessesOf(op))
+        for (auto [axis, reach] : llvm::enumerate(reachOf(access)))
+          examineReach(op, reach, axis);
     }
   }
 

@@ -1,8 +1,8 @@
 // A memory instruction adds a uniform base, an unsigned 32-bit offset and a constant for free.
 // LLVM cannot take a constant out of an offset unless it can tell that the rest stays unsigned;
 // the facts can.
-#include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Analysis/Facts.h"
+#include "hrx/Analysis/MemoryAccess.h"
 #include "hrx/Analysis/Uniformity.h"
 #include "hrx/Dialect/Emitter.h"
 #include "hrx/Transforms/Passes.h"
@@ -29,11 +29,10 @@ public:
 
   void run() {
     body.walk([&](Operation *op) {
-      if (OpOperand *address = accessedAddress(op)) {
-        TypeSwitch<Operation *>(op).Case<loom::LoadOp, loom::StoreOp>(
-            [&](auto access) { settleAlignment(access); });
-        address->set(reform(op, address->get()));
-      }
+      TypeSwitch<Operation *>(op).Case<loom::LoadOp, loom::StoreOp>(
+          [&](auto access) { settleAlignment(access); });
+      for (const MemoryAccess &access : accessesOf(op))
+        access.operand->set(reform(op, access.address()));
     });
     eraseDeadOps(body);
   }

@@ -1,44 +1,34 @@
 #include "Obligations.h"
 
-#include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Dialect/Purpose.h"
 
-#include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace hrx {
 
-static Type accessedType(Operation *access) {
-  return access->getNumResults() != 0 ? access->getResult(0).getType()
-                                      : access->getOperand(0).getType();
-}
-
-SmallVector<Reach, 2> reachOf(Operation *access) {
-  auto element = accessedAddress(access)->get().getDefiningOp<loom::ElementOp>();
-  if (!element)
+SmallVector<Reach, 2> reachOf(const MemoryAccess &access) {
+  auto element = access.address().getDefiningOp<loom::ElementOp>();
+  std::optional<loom::Footprint> footprint = access.footprint();
+  if (!element || !footprint)
     return {};
   SmallVector<Reach, 2> axes;
   for (auto [index, extent] : llvm::zip(element.getIndices(), element.getExtents()))
     axes.push_back({index, extent});
-  TypeSwitch<Operation *>(access)
-      .Case<loom::FragmentLoadOp, loom::FragmentStoreOp>([&](auto tile) {
-        // Lowering refuses a shape that is not constant.
-        axes.end()[-2].length = loom::integerValue(tile.getRows()).value_or(1);
-        axes.back().length = loom::integerValue(tile.getColumns()).value_or(1);
-      })
-      .Default([&](Operation *) {
-        if (!axes.empty())
-          axes.back().length = loom::laneCount(accessedType(access));
-      });
+  for (auto [reach, axis] : llvm::zip(llvm::reverse(axes), llvm::reverse(footprint->axes)))
+    reach.length = axis.length;
   return axes;
 }
 
-int64_t unitBytesOf(Operation *access) {
-  if (auto element = accessedAddress(access)->get().getDefiningOp<loom::ElementOp>())
+std::optional<int64_t> unitBytesOf(const MemoryAccess &access) {
+  std::optional<loom::Footprint> footprint = access.footprint();
+  if (!footprint)
+    return std::nullopt;
+  if (auto element = access.address().getDefiningOp<loom::ElementOp>())
     return int64_t(element.getElementBytes());
-  Type type = accessedType(access);
-  return loom::laneCount(type) * (getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8);
+  int64_t bytes = footprint->elementBytes();
+  for (loom::Footprint::Axis axis : footprint->axes)
+    bytes *= axis.length;
+  return bytes;
 }
 
 std::string fault::outsideView(const Reach &reach, size_t axis) {

@@ -2,6 +2,7 @@
 // obligation, and `Sanitize` tests it at run time.
 #pragma once
 
+#include "hrx/Analysis/MemoryAccess.h"
 #include "hrx/Analysis/Promises.h"
 #include "hrx/Dialect/Emitter.h"
 
@@ -14,11 +15,12 @@ struct Reach {
   int64_t length = 1;
 };
 
-/// One for each axis; none for an access to a buffer's bytes.
-SmallVector<Reach, 2> reachOf(Operation *access);
+/// One for each axis; none for an access to a buffer's bytes, or to bytes that are not known.
+SmallVector<Reach, 2> reachOf(const MemoryAccess &access);
 
-/// An element's size or, for an access to a buffer's bytes, the whole access's.
-int64_t unitBytesOf(Operation *access);
+/// An element's size or, for an access to a buffer's bytes, the whole access's. Nothing if the
+/// bytes are not known.
+std::optional<int64_t> unitBytesOf(const MemoryAccess &access);
 
 /// The messages for broken obligations. `{0}` to `{2}` stand for the values named here.
 namespace fault {

@@ -6,6 +6,7 @@
 
 #include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Analysis/PromiseFlow.h"
+#include "hrx/Analysis/RegionFlow.h"
 #include "hrx/Transforms/Passes.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -76,8 +77,8 @@ private:
   }
 
   void instrument(Operation *op) {
-    if (accessedAddress(op))
-      return guardAccess(op);
+    if (SmallVector<MemoryAccess, 2> accesses = accessesOf(op); !accesses.empty())
+      return guardAccesses(op, accesses);
     Breaches used;
     for (OpOperand &operand : op->getOpOperands())
       if (isUse(operand))
@@ -88,7 +89,7 @@ private:
     if (!used.empty())
       endLoopIf(op, breaches.anyFailed(used));
 
-    if (isa<scf::SCFDialect>(op->getDialect()))
+    if (controlFlowOf(op))
       return instrumentControlFlow(op);
     if (isDivision(op))
       guardDivision(op);
@@ -209,7 +210,7 @@ private:
 
   void instrumentControlFlow(Operation *op) {
     for (OpOperand &operand : op->getOpOperands())
-      for (Value receiver : spoiledBy(operand))
+      for (Value receiver : receiversOf(operand))
         if (Value slot = slots.lookup(receiver))
           breaches.store(slot, of(operand.get()));
     for (Region &region : op->getRegions())
@@ -338,8 +339,9 @@ private:
   }
 
   /// A view may claim more than the allocation under it has, whose size is known.
-  void testAllocation(Operation *access, ArrayRef<Reach> axes, Breaches &into) {
-    Value root = accessedAddress(access)->get();
+  void testAllocation(const MemoryAccess &access, ArrayRef<Reach> axes, int64_t unit,
+                      Breaches &into) {
+    Value root = access.address();
     auto element = root.getDefiningOp<loom::ElementOp>();
     SmallVector<Value> offsets;
     while (isa_and_present<loom::ElementOp, loom::AdvanceOp, loom::BufferAssumeOp>(
@@ -350,11 +352,10 @@ private:
     }
     Value size = sizeOf(root);
     if (!size)
-      size = sizeOfMerged(root, access, offsets);
+      size = sizeOfMerged(root, access.op(), offsets);
     if (!size)
       return;
 
-    int64_t unit = unitBytesOf(access);
     auto byteAt = [&](function_ref<Value(const Reach &)> position) {
       Value bytes = b.i64(0);
       for (Value offset : offsets)
@@ -376,9 +377,12 @@ private:
                                      {first, size, b.add(first, unit - 1)}));
   }
 
-  void guardAccess(Operation *access) {
-    Value address = accessedAddress(access)->get();
-    Breaches unsafe = of(address);
+  /// The breaches that make an access unsafe to carry out.
+  Breaches testAccess(const MemoryAccess &access) {
+    Breaches unsafe = of(access.address());
+    std::optional<int64_t> unit = unitBytesOf(access);
+    if (!unit)
+      return unsafe;
     SmallVector<Reach, 2> axes = reachOf(access);
     for (auto [axis, reach] : llvm::enumerate(axes))
       unsafe.push_back(
@@ -386,30 +390,35 @@ private:
                           fault::outsideView(reach, axis),
                           {reach.index, reach.extent,
                            reach.length == 1 ? b.i64(0) : b.add(reach.index, reach.length - 1)}));
-    testAllocation(access, axes, unsafe);
-    if (isa<loom::AtomicLoadOp, loom::AtomicStoreOp, loom::AtomicUpdateOp, loom::AtomicExchangeOp>(
-            access))
-      unsafe.push_back(unlessAligned(address, unitBytesOf(access), "the atomic's address"));
+    testAllocation(access, axes, *unit, unsafe);
+    if (access.uses & Atomically)
+      unsafe.push_back(unlessAligned(access.address(), *unit, "the atomic's address"));
+    return unsafe;
+  }
 
+  void guardAccesses(Operation *op, ArrayRef<MemoryAccess> accesses) {
+    Breaches unsafe;
+    for (const MemoryAccess &access : accesses)
+      unsafe.append(testAccess(access));
     Breaches used = unsafe;
-    for (Value operand : access->getOperands())
+    for (Value operand : op->getOperands())
       merge(used, of(operand));
     Breaches fresh = takeUnreported(used);
     merge(unsafe, fresh);
     if (unsafe.empty())
       return;
 
-    auto branch = b.make<scf::IfOp>(access->getResultTypes(), breaches.anyFailed(unsafe),
+    auto branch = b.make<scf::IfOp>(op->getResultTypes(), breaches.anyFailed(unsafe),
                                     /*addThenBlock=*/true, /*addElseBlock=*/true);
-    access->replaceAllUsesWith(branch);
+    op->replaceAllUsesWith(branch);
     b.setInsertionPointToStart(branch.thenBlock());
     if (!fresh.empty())
       breaches.report(fresh);
-    b.make<scf::YieldOp>(llvm::map_to_vector(access->getResultTypes(), [&](Type type) -> Value {
+    b.make<scf::YieldOp>(llvm::map_to_vector(op->getResultTypes(), [&](Type type) -> Value {
       return b.make<arith::ConstantOp>(b.getZeroAttr(type));
     }));
     b.setInsertionPointToStart(branch.elseBlock());
-    access->moveBefore(b.make<scf::YieldOp>(access->getResults()));
+    op->moveBefore(b.make<scf::YieldOp>(op->getResults()));
   }
 
   Region &body;

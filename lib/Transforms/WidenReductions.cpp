@@ -5,6 +5,7 @@
 
 #include "hrx/Analysis/BufferAccess.h"
 #include "hrx/Analysis/Facts.h"
+#include "hrx/Analysis/RegionFlow.h"
 #include "hrx/Analysis/Uniformity.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -76,7 +77,7 @@ public:
       auto loop = dyn_cast<scf::ForOp>(op);
       if (std::optional<Plan> plan = loop ? planFor(loop, hasWritten) : std::nullopt)
         plans.emplace_back(loop, *plan);
-      hasWritten |= accessedAddress(op) && !isa<loom::LoadOp>(op);
+      hasWritten |= !isa<loom::LoadOp>(op) && !accessesOf(op).empty();
     });
     for (auto [loop, plan] : plans)
       rewrite(loop, plan);
@@ -149,9 +150,7 @@ private:
     loop.getBody()->walk([&](Operation *op) {
       auto load = dyn_cast<loom::LoadOp>(op);
       if (!load) {
-        // A query or a matrix product depends on who runs it.
-        isMovable &= op->getNumRegions() != 0 ||
-                     (isMemoryEffectFree(op) && !isa<loom::QueryOp, loom::MmaOp>(op));
+        isMovable &= controlFlowOf(op) || loom::isLaneIndependent(op);
         return;
       }
       isMovable &=

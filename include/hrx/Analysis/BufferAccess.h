@@ -1,15 +1,9 @@
 // Which buffers each address may lie in, and so what a kernel does to each of them.
 #pragma once
 
-#include "hrx/Dialect/Loom.h"
+#include "hrx/Analysis/MemoryAccess.h"
 
 namespace hrx {
-
-/// A set of these is what happens to a buffer.
-enum BufferUse : unsigned { Reads = 1, Writes = 2, Atomically = 4 };
-
-/// The address operand of an op that accesses memory; null for any other op.
-OpOperand *accessedAddress(Operation *op);
 
 /// Follows addresses through promises, views, selections, branches and loops. The kernel must
 /// be specialised, so that no calls are left.
@@ -31,15 +25,16 @@ public:
   bool isInvariant(Value address) const;
 
 private:
-  bool flow(Value from, Value to);
-  bool propagate(Operation *op);
+  void findRoots(Region &body);
+  void followAddresses(Region &body);
+  void record(const MemoryAccess &access);
 
   DenseMap<Value, Origin> origins;
   DenseMap<Value, unsigned> uses;
   bool writesArguments = false;
   bool writesUnmarked = false;
   /// The kernel may be waiting for what another agent writes.
-  bool synchronizes = false;
+  bool mayWait = false;
 };
 
 } // namespace hrx

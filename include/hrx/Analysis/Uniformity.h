@@ -17,19 +17,16 @@ public:
   Operation *outermostDivergence(Operation *op) const;
 
 private:
-  void analyze(Block &block);
-  void analyzeLoop(LoopLikeOpInterface loop);
-  bool hasUniformControl(Operation *op) const;
-  bool givesUniformResults(Operation *op) const;
-  bool allUniform(ValueRange values) const;
+  void assumeUniform(Operation *op);
+  bool mayGiveUniformResults(Operation *op) const;
+  SmallVector<Value> divergeFrom(OpOperand &operand);
 
   mutable loom::KernelOp kernel;
   /// False for the scope of a workgroup that has several waves.
   bool withinWave;
   DenseSet<Value> uniform;
-  /// What a loop carries is taken to stay uniform, until a round of analysis shows otherwise.
-  DenseSet<Value> disproved;
-  bool trustsLoops = true;
+  /// The branches and loops that all work-items of the scope take alike.
+  DenseSet<Operation *> uniformControl;
 };
 
 } // namespace hrx

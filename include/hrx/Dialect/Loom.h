@@ -1,11 +1,14 @@
 // The `loom` dialect, and the upstream dialects that parsed Loom is made of.
 #pragma once
 
+#include "hrx/Dialect/Traits.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 namespace hrx {
 using namespace mlir;

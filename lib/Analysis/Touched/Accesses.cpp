@@ -2,28 +2,9 @@
 
 #include "hrx/Analysis/BufferAccess.h"
 
-#include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
-
 namespace hrx::touched {
 
 namespace {
-/// The elements that one op covers from its address.
-struct Shape {
-  struct Axis {
-    int64_t length;
-    /// In elements; null for 1.
-    Value stride;
-  };
-  int64_t elementBytes = 1;
-  /// What the address of an element is taken to be a multiple of, if its offset is.
-  uint64_t alignment = 1;
-  /// They lie along the last axes of the view.
-  SmallVector<Axis, 2> axes;
-  /// Each lane of a wave touches only its share of them.
-  bool isShared = false;
-};
-
 class AccessFinder {
 public:
   AccessFinder(loom::KernelOp kernel, const Facts &facts, Values &values, Algebra &algebra,
@@ -31,20 +12,23 @@ public:
       : accesses(kernel.getDevice().getNumArguments()), buffers(kernel), facts(facts),
         values(values), a(algebra), isSanitized(isSanitized) {}
 
-  void visit(Operation *op, Value address) {
+  void visit(const MemoryAccess &source) {
+    Value address = source.address();
     const BufferAccess::Origin &origin = buffers.originOf(address);
     if (llvm::none_of(origin.roots, llvm::IsaPred<BlockArgument>))
       return;
-    shape = shapeOf(op);
-    Meaning guard = values.guardOf(op->getBlock());
+    Meaning guard = values.guardOf(source.op()->getBlock());
     Access access{.guard = guard.value,
                   .holds = guard.holds,
-                  .writes = !isa<loom::LoadOp, loom::FragmentLoadOp, loom::AtomicLoadOp>(op),
+                  .writes = (source.uses & Writes) != 0,
                   .noalias = origin.noalias,
-                  .isAtomic = isAtomic(op),
-                  // A view at an odd byte is read in a way that suits any address.
-                  .naturalAlignment =
-                      llvm::MinAlign(factOf(address).offsetDivisor, shape.alignment)};
+                  .isAtomic = (source.uses & Atomically) != 0};
+    std::optional<loom::Footprint> footprint = source.footprint();
+    shape = footprint.value_or(loom::Footprint{});
+    if (!footprint)
+      return record(address, access);
+    // A view at an odd byte is read in a way that suits any address.
+    access.naturalAlignment = llvm::MinAlign(factOf(address).offsetDivisor, shape.alignment);
     choicesLeft = maxChoices;
     try {
       Access placed = access;
@@ -60,37 +44,6 @@ public:
 private:
   static constexpr int maxChoices = 8;
 
-  static bool isAtomic(Operation *op) {
-    return isa<loom::AtomicLoadOp, loom::AtomicStoreOp, loom::AtomicUpdateOp,
-               loom::AtomicExchangeOp>(op);
-  }
-
-  static int64_t bytesOf(Type type) {
-    return getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8;
-  }
-
-  static Shape shapeOf(Operation *op) {
-    Type type = (op->getNumResults() != 0 ? op->getResult(0) : op->getOperand(0)).getType();
-    return TypeSwitch<Operation *, Shape>(op)
-        .Case<loom::LoadOp, loom::StoreOp>([&](auto plain) {
-          return Shape{
-              bytesOf(type), plain.getAlignment(), {{loom::laneCount(type), plain.getStep()}}};
-        })
-        .Case<loom::FragmentLoadOp, loom::FragmentStoreOp>([&](auto tile) {
-          // Lowering refuses a shape that is not one of the chip's.
-          auto length = [](Value count) {
-            return std::clamp<int64_t>(loom::integerValue(count).value_or(1), 1, INT32_MAX);
-          };
-          int64_t bytes = bytesOf(tile.getStored());
-          return Shape{bytes,
-                       uint64_t(bytes),
-                       {{length(tile.getRows()), tile.getRowStride()},
-                        {length(tile.getColumns()), tile.getColumnStride()}},
-                       /*isShared=*/true};
-        })
-        .Default(Shape{bytesOf(type), uint64_t(bytesOf(type)), {{loom::laneCount(type), {}}}});
-  }
-
   /// An element lies a multiple of its size from its view's origin.
   Fact factOf(Value address) const {
     auto element = address.getDefiningOp<loom::ElementOp>();
@@ -105,19 +58,19 @@ private:
   /// Along an axis whose elements are not next to each other, a variable picks one of them.
   void spread(Access &access) {
     access.offset = a.constant(0);
-    access.bytes = shape.elementBytes;
+    access.bytes = shape.elementBytes();
     for (auto [number, axis] : llvm::enumerate(shape.axes)) {
       if (axis.length == 1)
         continue;
       Expr stride = axis.stride ? take(values.modular(axis.stride), access) : a.constant(1);
-      if (stride->constant() == 1 && access.bytes == shape.elementBytes) {
+      if (stride->constant() == 1 && access.bytes == shape.elementBytes()) {
         access.bytes *= axis.length;
         continue;
       }
       Expr &position = positions[{number, axis.length}];
       if (!position)
         position = a.variable(a.constant(axis.length - 1));
-      access.offset = a.add(access.offset, a.mul(a.mul(position, stride), shape.elementBytes));
+      access.offset = a.add(access.offset, a.mul(a.mul(position, stride), shape.elementBytes()));
     }
   }
 
@@ -204,7 +157,7 @@ private:
   /// The variable for a place along an axis of a shape, by the axis and its length.
   DenseMap<std::pair<size_t, int64_t>, Expr> positions;
   /// Of the op being visited.
-  Shape shape;
+  loom::Footprint shape;
   int choicesLeft = 0;
 };
 } // namespace
@@ -213,8 +166,8 @@ std::vector<std::vector<Access>> findAccesses(loom::KernelOp kernel, const Facts
                                               Values &values, Algebra &algebra, bool isSanitized) {
   AccessFinder finder(kernel, facts, values, algebra, isSanitized);
   kernel.getDevice().walk([&](Operation *op) {
-    if (OpOperand *address = accessedAddress(op))
-      finder.visit(op, address->get());
+    for (const MemoryAccess &access : accessesOf(op))
+      finder.visit(access);
   });
   return std::move(finder.accesses);
 }
