@@ -174,7 +174,7 @@ LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
     bindings.set(name, parseBinding(text, &context));
   if (!bindings.empty())
     (*program)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
-  return success(succeeded(parseProgram(sources, *program, job.roots)) &&
+  return success(succeeded(importSources(sources, *program, job.roots)) &&
                  succeeded(verify(*program)));
 }
 

@@ -75,15 +75,15 @@ void RecordParser::launchDeclaration(const Token &start) {
 
 void RecordParser::shareFamilyPromises() {
   for (StringRef family : families.keys())
-    program.familyPromises[family].append(p.familyPromises.lookup(family));
+    shared.familyPromises[family].append(p.familyPromises.lookup(family));
 }
 
 void RecordParser::adoptFamilyPromises() {
   for (const Token *token = &first; token->kind != Token::End; ++token) {
     // A `func.template` names its family with a bare word.
     StringRef name = token->kind == Token::Symbol ? token->name() : token->text;
-    if (auto found = program.familyPromises.find(name);
-        found != program.familyPromises.end() && !families.contains(name))
+    if (auto found = shared.familyPromises.find(name);
+        found != shared.familyPromises.end() && !families.contains(name))
       p.familyPromises.try_emplace(name, found->second);
   }
 }

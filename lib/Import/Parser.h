@@ -132,7 +132,7 @@ void addVectorOps(OpTable &table);
 ArrayRef<StringRef> recordNames();
 ArrayRef<StringRef> terminatorNames();
 
-/// One statement can make an op for each lane of a vector, so tokens do not bound a program's size.
+/// One statement can make an op for each lane of a vector, so tokens do not bound the IR's size.
 struct OpCounter : OpBuilder::Listener {
   void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override { ++ops; }
   int64_t ops = 0;

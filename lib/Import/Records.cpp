@@ -73,7 +73,7 @@ void RecordParser::record() {
       global();
     } else if (name.text == "kernel.def") {
       kernel();
-    } else if (definesCommand(name) && program.readsCommands) {
+    } else if (definesCommand(name) && shared.readsCommands) {
       command();
     } else if (name.text == "template.decl") {
       family();
@@ -118,13 +118,13 @@ void RecordParser::noteLaunchable(const Token &start) {
   const Token *symbol = symbolSince(start);
   if (!symbol)
     return;
-  program.launchable.insert(symbol->name());
+  shared.launchable.insert(symbol->name());
   if (definesCommand(start))
-    program.commands.insert(symbol->name());
+    shared.commands.insert(symbol->name());
   if (start.text == "kernel.def")
     for (const Token *name = &start; name <= symbol; ++name)
       if (name == symbol || name->kind == Token::String)
-        program.kernels.insert(name == symbol ? name->name() : name->text.trim('"'));
+        shared.kernels.insert(name == symbol ? name->name() : name->text.trim('"'));
 }
 
 void RecordParser::defineSymbol(const Token &symbol) {
@@ -231,34 +231,35 @@ ArrayRef<StringRef> recordNames() {
   return names;
 }
 
-LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module, ArrayRef<std::string> roots) {
-  auto program = std::make_shared<Program>();
-  program->sources.assign(sources.begin(), sources.end());
+LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
+                            ArrayRef<std::string> roots) {
+  auto shared = std::make_shared<SharedState>();
+  shared->sources.assign(sources.begin(), sources.end());
   bool isValid = true;
   for (size_t file : llvm::seq(sources.size())) {
-    program->files.push_back(std::make_unique<RecordParser>(*program, file, module));
-    if (failed(program->files.back()->checkTokens()))
+    shared->files.push_back(std::make_unique<RecordParser>(*shared, file, module));
+    if (failed(shared->files.back()->checkTokens()))
       return failure();
-    isValid &= succeeded(program->files.back()->run(/*declarations=*/true));
-    program->files.back()->shareFamilyPromises();
+    isValid &= succeeded(shared->files.back()->run(/*declarations=*/true));
+    shared->files.back()->shareFamilyPromises();
   }
-  program->readsCommands =
+  shared->readsCommands =
       roots.empty() || llvm::any_of(roots, [&](StringRef root) {
         root.consume_front("@");
-        return program->commands.contains(root) || !program->kernels.contains(root);
+        return shared->commands.contains(root) || !shared->kernels.contains(root);
       });
-  program->constants.readConfiguration(module);
-  for (const auto &file : program->files) {
-    for (const auto &other : program->files)
+  shared->constants.readConfiguration(module);
+  for (const auto &file : shared->files) {
+    for (const auto &other : shared->files)
       if (other != file)
         file->seeGlobalsOf(*other);
     file->adoptFamilyPromises();
     isValid &= succeeded(file->run(/*declarations=*/false));
   }
-  if (!program->sizedRecords.empty())
+  if (!shared->sizedRecords.empty())
     module.getContext()->getLoadedDialect<loom::LoomDialect>()->parseInstance =
-        [program](uint64_t record, ArrayRef<int64_t> sizes, ModuleOp into) {
-          auto [file, start] = program->sizedRecords.at(record);
+        [shared](uint64_t record, ArrayRef<int64_t> sizes, ModuleOp into) {
+          auto [file, start] = shared->sizedRecords.at(record);
           return file->instance(*start, sizes, into);
         };
   return success(isValid);

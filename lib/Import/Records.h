@@ -1,4 +1,4 @@
-// The top level of a program's files.
+// The top level of the input files.
 #pragma once
 
 #include "Parser.h"
@@ -9,8 +9,8 @@ namespace hrx {
 
 class RecordParser;
 
-/// What the files of a program share. It outlives parsing, to parse instances on demand.
-struct Program {
+/// What the input files share. It outlives parsing, to parse instances on demand.
+struct SharedState {
   std::deque<Source> sources;
   std::vector<std::unique_ptr<RecordParser>> files;
   ConstantEvaluator constants;
@@ -31,10 +31,10 @@ struct Program {
 
 class RecordParser {
 public:
-  RecordParser(Program &program, unsigned file, ModuleOp module)
-      : p(program.sources[file], file, module.getContext(), program.constants, program.launchable,
-          program.counter),
-        program(program), first(p.peek()), file(file), module(module) {}
+  RecordParser(SharedState &shared, unsigned file, ModuleOp module)
+      : p(shared.sources[file], file, module.getContext(), shared.constants, shared.launchable,
+          shared.counter),
+        shared(shared), first(p.peek()), file(file), module(module) {}
 
   LogicalResult checkTokens() const { return p.checkTokens(); }
   /// Parses the records that others may refer to while they are parsed, or else those others.
@@ -102,7 +102,7 @@ private:
   void checkForAnySize(const Token &start);
 
   Parser p;
-  Program &program;
+  SharedState &shared;
   const Token &first;
   unsigned file;
   ModuleOp module;

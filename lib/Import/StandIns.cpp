@@ -51,7 +51,7 @@ void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
   if (!current)
     current = p.b.make<loom::FuncOp>(symbol->name(), file);
   // A program must not go missing in silence.
-  if (program.readsCommands && (start.text == "command.def" || start.text == "command.program.def"))
+  if (shared.readsCommands && (start.text == "command.def" || start.text == "command.program.def"))
     cast<loom::FuncOp>(current).setIsProgram(true);
   if (auto kernel = dyn_cast<loom::KernelOp>(current)) {
     kernel.setWorkloadNamesAttr(p.b.getArrayAttr({}));
@@ -109,9 +109,9 @@ void RecordParser::askForSize(const Token &start, const SizeNeeded &needed) {
   prune(region.front(), lastRequirement, inputs);
   Emitter marker(needed.location, p.context);
   marker.setInsertionPointToEnd(&region.front());
-  marker.make<loom::NeedSizeOp>(needed.size, program.sizedRecords.size(), p.givenSizes);
+  marker.make<loom::NeedSizeOp>(needed.size, shared.sizedRecords.size(), p.givenSizes);
   marker.make<loom::ReturnOp>(ValueRange());
-  program.sizedRecords.emplace_back(this, &start);
+  shared.sizedRecords.emplace_back(this, &start);
 }
 
 /// Reads the whole record once more, only for its errors. No kernel may ever ask for an instance.
@@ -119,7 +119,7 @@ void RecordParser::checkForAnySize(const Token &start) {
   OwningOpRef<ModuleOp> discarded = ModuleOp::create(p.locate(start));
   llvm::SaveAndRestore into(module, *discarded);
   llvm::SaveAndRestore guessing(p.guessesSizes, true);
-  std::swap(program.counter.ops, program.guessedOps);
+  std::swap(shared.counter.ops, shared.guessedOps);
   const Token &end = p.peek();
   p.rewind(start);
   try {
@@ -128,7 +128,7 @@ void RecordParser::checkForAnySize(const Token &start) {
     // It has been reported, unless it depends on the guess.
   }
   p.rewind(end);
-  std::swap(program.counter.ops, program.guessedOps);
+  std::swap(shared.counter.ops, shared.guessedOps);
 }
 
 Operation *RecordParser::instance(const Token &start, ArrayRef<int64_t> sizes, ModuleOp into) {
@@ -145,7 +145,7 @@ Operation *RecordParser::instance(const Token &start, ArrayRef<int64_t> sizes, M
     return nullptr;
   // The configuration was checked and bound before specialisation began.
   current->walk([&](loom::ConfigGetOp get) {
-    Attribute value = program.constants.configured(get);
+    Attribute value = shared.constants.configured(get);
     Emitter b(get);
     if (auto number = dyn_cast_if_present<TypedAttr>(value))
       replaceOp(get, b.constant(get.getType(), number));

@@ -32,7 +32,7 @@ static void fuzz(std::string_view text) {
   source.append(text, {.buffer = StringAttr::get(&context, "input.loom")});
   OwningOpRef<ModuleOp> module =
       ModuleOp::create(FileLineColLoc::get(&context, "input.loom", 1, 1));
-  bool parsed = succeeded(parseProgram(source, *module));
+  bool parsed = succeeded(importSources(source, *module));
   DEMAND(parsed == errors.empty());
   if (parsed && failed(verify(*module)))
     llvm::report_fatal_error(Twine(errors));

@@ -6,11 +6,11 @@
 
 namespace hrx {
 
-/// Appends the records of a program's files to `module`. A vector's size may depend on the
+/// Appends the records of the input files to `module`. A vector's size may depend on the
 /// configuration, so the module must have its `loom.bindings` already. `command.def`s are
 /// skipped if there are `roots` and they name only kernels.
-LogicalResult parseProgram(ArrayRef<Source> sources, ModuleOp module,
-                           ArrayRef<std::string> roots = {});
+LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
+                            ArrayRef<std::string> roots = {});
 
 /// A config value given as text: a literal or an encoding, or else the text itself.
 Attribute parseBinding(StringRef text, MLIRContext *context);
