@@ -9,9 +9,10 @@ const OpTable &opTable() {
   static const OpTable table = [] {
     OpTable ops(512);
     for (auto *add :
-         {addAccessOps, addAtomicOps, addBufferOps, addByteOps, addCallOps, addCollectiveOps,
-          addCommandOps, addControlFlowOps, addConversionOps, addElementwiseOps, addEncodingOps,
-          addFragmentOps, addPackingOps, addPredicateOps, addReductionOps, addVectorOps})
+         {addAccessOps, addAtomicOps, addBufferOps, addByteOps, addAsyncCopyOps, addReadOnlyDataOps,
+          addCallOps, addCollectiveOps, addCommandOps, addControlFlowOps, addConversionOps,
+          addElementwiseOps, addEncodingOps, addFragmentOps, addPackingOps, addPredicateOps,
+          addReductionOps, addVectorOps})
       add(ops);
     return ops;
   }();

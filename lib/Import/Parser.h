@@ -111,6 +111,8 @@ using OpSyntax = std::function<Operands(Parser &)>;
 using OpTable = llvm::StringMap<OpSyntax>;
 
 const OpTable &opTable();
+void addAsyncCopyOps(OpTable &table);
+void addReadOnlyDataOps(OpTable &table);
 void addByteOps(OpTable &table);
 void addCallOps(OpTable &table);
 void addCollectiveOps(OpTable &table);

@@ -1,0 +1,54 @@
+// Constants and read-only bytes.
+#include "Views.h"
+
+namespace hrx {
+
+Global parseData(Parser &p) {
+  Global data{LoomType::buffer()};
+  if (p.at("align"))
+    data.alignment = parseAlignment(p);
+  bool isText = p.choose("kind of data", {"bytes", "utf8"}) == 1;
+  p.expect("(");
+  const Token &token = p.peek();
+  std::string written = p.string(), bytes;
+  if (!isText && (written.size() % 2 != 0 || !llvm::tryGetFromHex(written, bytes)))
+    p.fail(token, Diag::BadParameter, "the data", "pairs of hexadecimal digits");
+  p.expect(")");
+  data.value = p.b.getStringAttr(isText ? written : bytes);
+  return data;
+}
+
+static Operands valueOf(Parser &p, const Global &global) {
+  p.expect(":");
+  demandResult(p, p.type(), global.type);
+  if (auto bytes = dyn_cast<StringAttr>(global.value))
+    return {{p.b.make<loom::DataOp>(bytes, p.b.getI64IntegerAttr(global.alignment)), global.type}};
+  return {{p.b.constant(global.type.lower(p.context), cast<TypedAttr>(global.value)), global.type}};
+}
+
+/// symbol `:` type
+static Operands parseGlobalLoad(Parser &p) {
+  const Token &symbol = p.expect(Token::Symbol);
+  auto global = p.globals.find(symbol.name());
+  if (global == p.globals.end()) {
+    p.expect(":");
+    LoomType type = p.type();
+    std::string hint = suggestion(symbol.name(), llvm::to_vector(p.globals.keys()), "@");
+    p.b.setLoc(p.locate(symbol));
+    return {{p.b.make<loom::UndefinedOp>(type.lower(p.context), symbol.name(), hint), type}};
+  }
+  if (const std::optional<Unsupported> &lack = global->second.lack)
+    throw Unsupported{p.locate(symbol), lack->feature, lack->reason};
+  return valueOf(p, global->second);
+}
+
+void addReadOnlyDataOps(OpTable &table) {
+  table["global.load"] = parseGlobalLoad;
+  table["buffer.constant"] = [](Parser &p) { return valueOf(p, parseData(p)); };
+  table["buffer.length"] = [](Parser &p) -> Operands {
+    return {{p.b.make<loom::LengthOp>(p.operand(LoomType::buffer()).value),
+             LoomType::scalar("offset")}};
+  };
+}
+
+} // namespace hrx
