@@ -1,8 +1,9 @@
 // `--list-targets` and `--list-ops`.
 #include "hrx/Driver/Command.h"
-#include "hrx/Import/Import.h"
+#include "hrx/Import/Ops.h"
 #include "hrx/Target/Chip.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace hrx {

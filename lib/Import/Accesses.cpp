@@ -133,30 +133,36 @@ static Operands parseAccess(Parser &p, unsigned form) {
 }
 
 void addAccessOps(OpTable &table) {
-  static constexpr std::pair<StringRef, unsigned> forms[] = {
-      {"view.load", Load},
-      {"view.store", Store},
-      {"vector.load", Load},
-      {"vector.store", Store},
-      {"vector.load.mask", Load | Masked},
-      {"vector.store.mask", Store | Masked},
-      {"vector.load.expand", Load | Masked | Compressed},
-      {"vector.store.compress", Store | Masked | Compressed},
-      {"vector.gather", Load | Gathered},
-      {"vector.scatter", Store | Gathered},
-      {"vector.gather.mask", Load | Gathered | Masked},
-      {"vector.scatter.mask", Store | Gathered | Masked},
-  };
-  for (auto [name, form] : forms)
-    table[name] = [form](Parser &p) { return parseAccess(p, form); };
+  auto access = [](unsigned form) { return [form](Parser &p) { return parseAccess(p, form); }; };
+  table.add({"view.load", "vector.load"}, "[<volatile>] %w[%i] : VIEW -> T",
+            "Loads. A vector lies along the last axes.", access(Load));
+  table.add({"view.store", "vector.store"}, "[<volatile>] %x, %w[%i] : T, VIEW",
+            "Stores. A vector lies along the last axes.", access(Store));
+  table.add("vector.load.mask", "%w[%i], %mask, %else : VIEW, MASK, T", "Loads the true lanes.",
+            access(Load | Masked));
+  table.add("vector.store.mask", "%v, %w[%i], %mask : T, VIEW, MASK", "Stores the true lanes.",
+            access(Store | Masked));
+  table.add("vector.load.expand", "%w[%i], %mask, %else : VIEW, MASK, T",
+            "Loads the true lanes from consecutive elements.", access(Load | Masked | Compressed));
+  table.add("vector.store.compress", "%v, %w[%i], %mask : T, VIEW, MASK",
+            "Stores the true lanes in consecutive elements.", access(Store | Masked | Compressed));
+  table.add("vector.gather", "%w[%i][%at] : VIEW, AT -> T", "Loads each lane from its own offset.",
+            access(Load | Gathered));
+  table.add("vector.scatter", "%v, %w[%i][%at] : T, VIEW, AT",
+            "Stores each lane at its own offset.", access(Store | Gathered));
+  table.add("vector.gather.mask", "%w[%i][%at], %mask, %else : VIEW, AT, MASK, T",
+            "Gathers the true lanes.", access(Load | Gathered | Masked));
+  table.add("vector.scatter.mask", "%v, %w[%i][%at], %mask : T, VIEW, AT, MASK",
+            "Scatters the true lanes.", access(Store | Gathered | Masked));
 
   // A hint, and these chips have no instruction for it.
-  table["view.prefetch"] = [](Parser &p) {
-    Place place(p);
-    Dictionary hints(p, {"intent", "locality"});
-    p.annotation(place.view);
-    return Operands();
-  };
+  table.add("view.prefetch", "%w[%i] {intent = read, locality = l2} : VIEW", "No effect.",
+            [](Parser &p) {
+              Place place(p);
+              Dictionary hints(p, {"intent", "locality"});
+              p.annotation(place.view);
+              return Operands();
+            });
 }
 
 } // namespace hrx

@@ -75,26 +75,33 @@ static Operands parseTransfer(Parser &p) {
 }
 
 void addAsyncCopyOps(OpTable &table) {
-  for (StringRef name : {"kernel.async.copy", "kernel.async.copy.mask", "kernel.async.gather",
-                         "kernel.async.gather.mask"})
-    table[name] = parseTransfer;
+  table.add("kernel.async.copy",
+            "%from to %to {direction = global_to_workgroup} : VIEW to VIEW -> kernel.async.token",
+            "Starts a copy.", parseTransfer);
+  table.add({"kernel.async.copy.mask", "kernel.async.gather.mask"},
+            "%from to %to, %c {...} : VIEW to VIEW, i1 -> kernel.async.token",
+            "Starts the copy where c is true.", parseTransfer);
+  table.add("kernel.async.gather", "%from to %to : VIEW to VIEW -> kernel.async.token",
+            "Starts a copy into the lane's own row.", parseTransfer);
 
-  table["kernel.async.group"] = [](Parser &p) {
-    if (p.at(Token::Value)) {
-      Operands tokens = p.operands();
-      p.annotation(tokens);
-      for (const Operand &token : tokens)
-        p.check(token, asyncToken);
-    }
-    return finishHandle(p, asyncGroup);
-  };
+  table.add("kernel.async.group", "%t, ... : kernel.async.token, ... -> kernel.async.group",
+            "Groups copies.", [](Parser &p) {
+              if (p.at(Token::Value)) {
+                Operands tokens = p.operands();
+                p.annotation(tokens);
+                for (const Operand &token : tokens)
+                  p.check(token, asyncToken);
+              }
+              return finishHandle(p, asyncGroup);
+            });
 
-  table["kernel.async.wait"] = [](Parser &p) {
-    Operand group = p.operand(asyncGroup);
-    Dictionary(p, {"newer_groups"}).integer("newer_groups", 0, UINT16_MAX);
-    p.annotation(group);
-    return Operands();
-  };
+  table.add("kernel.async.wait", "%g {newer_groups = 0} : kernel.async.group",
+            "Completes a group of copies.", [](Parser &p) {
+              Operand group = p.operand(asyncGroup);
+              Dictionary(p, {"newer_groups"}).integer("newer_groups", 0, UINT16_MAX);
+              p.annotation(group);
+              return Operands();
+            });
 }
 
 } // namespace hrx

@@ -158,37 +158,56 @@ static void parseBarrier(Parser &p) {
 }
 
 void addAtomicOps(OpTable &table) {
-  for (StringRef name :
-       {"view.atomic.rmw", "view.atomic.reduce", "vector.atomic.rmw", "vector.atomic.reduce",
-        "vector.atomic.rmw.mask", "vector.atomic.reduce.mask"})
-    table[name] = parseUpdate;
-  table["view.atomic.cmpxchg"] = table["vector.atomic.cmpxchg"] = parseExchange;
-  table["view.atomic.load"] = parseAtomicLoad;
-  table["view.atomic.store"] = parseAtomicStore;
+  table.add({"view.atomic.rmw", "view.atomic.reduce"},
+            "<addi> %x, %w[%i] {ordering = relaxed, scope = device} : T, VIEW",
+            "Updates an element. `rmw` gives the old value.", parseUpdate);
+  table.add({"vector.atomic.rmw", "vector.atomic.reduce"},
+            "<addi> %v, %w[%i][%at] {ordering = ..., scope = ...} : T, VIEW, AT",
+            "Updates an element for each lane. `rmw` gives the old values.", parseUpdate);
+  table.add("vector.atomic.rmw.mask",
+            "<addi> %v, %w[%i][%at], %mask, %else {...} : T, VIEW, AT, MASK, T",
+            "Updates for the true lanes, and gives the old values.", parseUpdate);
+  table.add("vector.atomic.reduce.mask", "<addi> %v, %w[%i][%at], %mask {...} : T, VIEW, AT, MASK",
+            "Updates for the true lanes.", parseUpdate);
+  table.add("view.atomic.cmpxchg",
+            "%old, %new, %w[%i] {success_ordering = ..., failure_ordering = ..., scope = ...} : T, "
+            "VIEW -> T",
+            "Stores if it finds `old`. Gives what it found.", parseExchange);
+  table.add("vector.atomic.cmpxchg", "%old, %new, %w[%i][%at] {...} : T, VIEW, AT -> T",
+            "`view.atomic.cmpxchg` for each lane.", parseExchange);
+  table.add("view.atomic.load", "%w[%i] {ordering = acquire, scope = system} : VIEW -> T",
+            "Loads atomically.", parseAtomicLoad);
+  table.add("view.atomic.store", "%x, %w[%i] {ordering = release, scope = system} : T, VIEW",
+            "Stores atomically.", parseAtomicStore);
 
-  table["buffer.fence"] = [](Parser &p) {
-    auto [ordering, scope] = parseSynchronization(p);
-    p.b.make<loom::FenceOp>(ordering, scope);
-    return Operands();
-  };
+  table.add("buffer.fence", "scope(system) ordering(acquire)", "Orders memory, without waiting.",
+            [](Parser &p) {
+              auto [ordering, scope] = parseSynchronization(p);
+              p.b.make<loom::FenceOp>(ordering, scope);
+              return Operands();
+            });
 
-  table["kernel.barrier"] = [](Parser &p) {
-    parseBarrier(p);
-    return Operands();
-  };
+  table.add("kernel.barrier", "<workgroup> scope(workgroup) ordering(acq_rel)",
+            "Waits for the scope, and orders a space.", [](Parser &p) {
+              parseBarrier(p);
+              return Operands();
+            });
 
   // Only private work may lie between the halves of a split barrier, so the first can do it all.
   static const LoomType phase{.kind = LoomType::Handle, .name = "kernel.barrier.phase"};
-  table["kernel.barrier.arrive"] = [](Parser &p) -> Operands {
-    parseBarrier(p);
-    p.expect("->");
-    p.expect(phase.name);
-    return {{p.b.integer(phase.lower(p.context), 0), phase}};
-  };
-  table["kernel.barrier.wait"] = [](Parser &p) {
-    p.annotation(p.operand(phase));
-    return Operands();
-  };
+  table.add("kernel.barrier.arrive",
+            "<workgroup> scope(workgroup) ordering(acq_rel) -> kernel.barrier.phase",
+            "The first half of a barrier.", [](Parser &p) -> Operands {
+              parseBarrier(p);
+              p.expect("->");
+              p.expect(phase.name);
+              return {{p.b.integer(phase.lower(p.context), 0), phase}};
+            });
+  table.add("kernel.barrier.wait", "%phase : kernel.barrier.phase", "The second half of a barrier.",
+            [](Parser &p) {
+              p.annotation(p.operand(phase));
+              return Operands();
+            });
 }
 
 } // namespace hrx

@@ -98,9 +98,11 @@ static Operands parseCompare(Parser &p) {
 }
 
 void addByteOps(OpTable &table) {
-  table["buffer.copy"] = parseCopy;
-  table["buffer.fill"] = parseFill;
-  table["buffer.compare"] = parseCompare;
+  table.add("buffer.copy", "%a[%bytes], %b[%bytes], %n",
+            "Copies from a to b, which must not overlap.", parseCopy);
+  table.add("buffer.fill", "%x, %b[%bytes], %n : T", "Repeats a value's bytes.", parseFill);
+  table.add("buffer.compare", "%a[%bytes], %b[%bytes], %n",
+            "-1, 0 or 1, by the first bytes that differ.", parseCompare);
 }
 
 } // namespace hrx

@@ -39,28 +39,29 @@ template <typename Op> static Operands parseArguments(Parser &p, StringRef calle
 }
 
 void addCallOps(OpTable &table) {
-  table["func.call"] = table["template.call"] = [](Parser &p) {
+  table.add({"func.call", "template.call"}, "@f(%a) : (T) -> (R)", "Calls by name.", [](Parser &p) {
     skipCallHints(p);
     return parseArguments<loom::CallOp>(p, p.expect(Token::Symbol).name());
-  };
+  });
 
   // June names a family by a bare word, December by a symbol.
-  table["func.apply"] = table["template.apply"] = [](Parser &p) {
-    p.expect("<");
-    StringRef family =
-        p.op->text == "func.apply" ? p.expect(Token::Word).text : p.expect(Token::Symbol).name();
-    p.expect(">");
-    return parseArguments<loom::ApplyOp>(p, family);
-  };
+  table.add({"func.apply", "template.apply"}, "<@family>(%a) : (T) -> (R)",
+            "Calls the best implementation. `func.apply` has no `@`.", [](Parser &p) {
+              p.expect("<");
+              StringRef family = p.op->text == "func.apply" ? p.expect(Token::Word).text
+                                                            : p.expect(Token::Symbol).name();
+              p.expect(">");
+              return parseArguments<loom::ApplyOp>(p, family);
+            });
 
-  table["config.get"] = [](Parser &p) -> Operands {
+  table.add("config.get", "@k : T", "Reads a key.", [](Parser &p) -> Operands {
     StringRef key = p.expect(Token::Symbol).name();
     p.expect(":");
     LoomType type = p.type();
     p.demand(type.kind == LoomType::Scalar || type.kind == LoomType::Encoding,
              "a scalar or an encoding", type);
     return {{p.b.make<loom::ConfigGetOp>(type.lower(p.context), key, type.str()), type}};
-  };
+  });
 }
 
 } // namespace hrx

@@ -207,58 +207,82 @@ static Operands parseMatchAll(Parser &p) {
 }
 
 void addCollectiveOps(OpTable &table) {
-  table["kernel.workitem.id"] = query(QueryKind::WorkitemId);
-  table["kernel.workgroup.id"] = query(QueryKind::WorkgroupId);
-  table["kernel.workgroup.size"] = query(QueryKind::WorkgroupSize);
-  table["kernel.workgroup.count"] = query(QueryKind::WorkgroupCount);
-  table["kernel.subgroup.id"] = query(QueryKind::SubgroupId);
-  table["kernel.subgroup.lane.id"] = query(QueryKind::LaneId);
-  table["kernel.subgroup.size"] = table["target.subgroup.size"] = query(QueryKind::SubgroupSize);
-  table["kernel.subgroup.count"] = query(QueryKind::SubgroupCount);
-  table["kernel.workitem.dispatch.id"] = query(true, [](Emitter &b, unsigned axis) {
-    auto ask = [&](QueryKind kind) -> Value { return b.make<loom::QueryOp>(kind, axis); };
-    return b.add(b.mul(ask(QueryKind::WorkgroupId), ask(QueryKind::WorkgroupSize)),
-                 ask(QueryKind::WorkitemId));
-  });
+  table.add("kernel.workitem.id", "<x> : index", "The work-item's position in its workgroup.",
+            query(QueryKind::WorkitemId));
+  table.add("kernel.workgroup.id", "<x> : index", "The workgroup's position in the grid.",
+            query(QueryKind::WorkgroupId));
+  table.add("kernel.workgroup.size", "<x> : index", "The number of work-items in a workgroup.",
+            query(QueryKind::WorkgroupSize));
+  table.add("kernel.workgroup.count", "<x> : index", "The number of workgroups.",
+            query(QueryKind::WorkgroupCount));
+  table.add("kernel.subgroup.id", ": index", "The wave's position in its workgroup.",
+            query(QueryKind::SubgroupId));
+  table.add("kernel.subgroup.lane.id", ": index", "The work-item's position in its wave.",
+            query(QueryKind::LaneId));
+  table.add({"kernel.subgroup.size", "target.subgroup.size"}, ": index",
+            "The number of lanes in a wave.", query(QueryKind::SubgroupSize));
+  table.add("kernel.subgroup.count", ": index", "The number of waves in a workgroup.",
+            query(QueryKind::SubgroupCount));
+  table.add("kernel.workitem.dispatch.id", "<x> : index", "The work-item's position in the grid.",
+            query(true, [](Emitter &b, unsigned axis) {
+              auto ask = [&](QueryKind kind) -> Value { return b.make<loom::QueryOp>(kind, axis); };
+              return b.add(b.mul(ask(QueryKind::WorkgroupId), ask(QueryKind::WorkgroupSize)),
+                           ask(QueryKind::WorkitemId));
+            }));
 
-  table["kernel.subgroup.shuffle"] = parseShuffle;
-  for (std::string prefix : {"kernel.subgroup.", "kernel.workgroup."}) {
-    table[prefix + "reduce"] = table[prefix + "scan"] = parseReduceOrScan;
-    table[prefix + "vote.any"] = table[prefix + "vote.all"] = parseVote;
-  }
-  table["kernel.subgroup.match.any"] = parseMatchAny;
-  table["kernel.subgroup.match.all"] = parseMatchAll;
+  table.add("kernel.subgroup.shuffle", "<xor> %v, %d, %width : T, i32, i32",
+            "Another lane's value, and its validity. Also `up`, `down`, `index`.", parseShuffle);
+  table.add({"kernel.subgroup.reduce", "kernel.workgroup.reduce"}, "<addf> %v : T",
+            "Combines every participant's value.", parseReduceOrScan);
+  table.add({"kernel.subgroup.scan", "kernel.workgroup.scan"},
+            "<addf> %v {mode = inclusive, direction = forward} : T",
+            "Running totals. Also `exclusive`, `reverse`.", parseReduceOrScan);
+  table.add({"kernel.subgroup.vote.any", "kernel.workgroup.vote.any"}, "%c : i1",
+            "Whether it holds anywhere.", parseVote);
+  table.add({"kernel.subgroup.vote.all", "kernel.workgroup.vote.all"}, "%c : i1",
+            "Whether it holds everywhere.", parseVote);
+  table.add("kernel.subgroup.match.any", "%v : T -> i64", "The lanes with the same value.",
+            parseMatchAny);
+  table.add("kernel.subgroup.match.all", "%v : T -> i64, i1",
+            "The active lanes if all agree, and whether they do.", parseMatchAll);
 
-  table["kernel.subgroup.broadcast"] = [](Parser &p) -> Operands {
-    Operand value = parseShared(p);
-    p.expect("from");
-    Operand lane = p.operand(LoomType::scalar("i32"));
-    p.annotation({value, lane});
-    return {{readLane(p.b, value.value, lane.value), value.type}};
-  };
+  table.add("kernel.subgroup.broadcast", "%v from %lane : T, i32", "One lane's value.",
+            [](Parser &p) -> Operands {
+              Operand value = parseShared(p);
+              p.expect("from");
+              Operand lane = p.operand(LoomType::scalar("i32"));
+              p.annotation({value, lane});
+              return {{readLane(p.b, value.value, lane.value), value.type}};
+            });
 
-  table["kernel.subgroup.broadcast.first"] = [](Parser &p) -> Operands {
-    Operand value = parseShared(p);
-    p.annotation(value);
-    return {{p.b.make<loom::FirstLaneOp>(value.value), value.type}};
-  };
+  table.add("kernel.subgroup.broadcast.first", "%v : T", "The first active lane's value.",
+            [](Parser &p) -> Operands {
+              Operand value = parseShared(p);
+              p.annotation(value);
+              return {{p.b.make<loom::FirstLaneOp>(value.value), value.type}};
+            });
 
-  table["kernel.subgroup.vote.ballot"] = [](Parser &p) -> Operands {
-    Operand predicate = p.operand(LoomType::scalar("i1"));
-    return {asInteger(p, p.b.make<loom::BallotOp>(predicate.value), p.annotationTo(predicate))};
-  };
+  table.add(
+      "kernel.subgroup.vote.ballot", "%c : i1 -> i64", "A bit for each lane where it holds.",
+      [](Parser &p) -> Operands {
+        Operand predicate = p.operand(LoomType::scalar("i1"));
+        return {asInteger(p, p.b.make<loom::BallotOp>(predicate.value), p.annotationTo(predicate))};
+      });
 
-  table["kernel.subgroup.active.mask"] = [](Parser &p) -> Operands {
-    p.expect(":");
-    return {asInteger(p, p.b.make<loom::BallotOp>(truth(p.b)), p.type())};
-  };
+  table.add("kernel.subgroup.active.mask", ": i64", "A bit for each active lane.",
+            [](Parser &p) -> Operands {
+              p.expect(":");
+              return {asInteger(p, p.b.make<loom::BallotOp>(truth(p.b)), p.type())};
+            });
 
-  table["kernel.workgroup.vote.count"] = [](Parser &p) -> Operands {
-    Operand predicate = p.operand(LoomType::scalar("i1"));
-    Value count = p.b.make<loom::ReduceOp>(p.b.resize(predicate.value, 32), loom::Combiner::AddI,
+  table.add("kernel.workgroup.vote.count", "%c : i1 -> i32",
+            "The number of work-items where it holds.", [](Parser &p) -> Operands {
+              Operand predicate = p.operand(LoomType::scalar("i1"));
+              Value count =
+                  p.b.make<loom::ReduceOp>(p.b.resize(predicate.value, 32), loom::Combiner::AddI,
                                            Scope::Workgroup, IntegerAttr());
-    return {asInteger(p, count, p.annotationTo(predicate))};
-  };
+              return {asInteger(p, count, p.annotationTo(predicate))};
+            });
 }
 
 } // namespace hrx

@@ -186,20 +186,30 @@ static Operands parseParameter(Parser &p) {
 }
 
 void addCommandOps(OpTable &table) {
-  table["kernel.launch"] = table["kernel.dispatch"] = parseKernelLaunch;
-  table["command.launch"] = table["command.program.launch"] = parseProgramLaunch;
-  table["command.serial"] = table["command.concurrent"] = parseGroup;
-  table["kernel.launch.serial"] = table["kernel.launch.concurrent"] = parseGroup;
-  table["command.parameter"] = parseParameter;
+  table.add("kernel.launch", "@k[%n](%a) : [T](U)", "Runs a kernel on a workload.",
+            parseKernelLaunch);
+  table.add("kernel.dispatch", "@k[%x, %y](%a) : [index, index](U)", "Runs a kernel on a grid.",
+            parseKernelLaunch);
+  table.add({"command.launch", "command.program.launch"}, "@p[%n](%b) : [T](buffer)",
+            "Runs another program.", parseProgramLaunch);
+  table.add("command.serial", "{ ... }", "Launches in order.", parseGroup);
+  table.add("command.concurrent", "{ ... }", "Launches that are promised not to conflict.",
+            parseGroup);
+  table.add("kernel.launch.serial", "{ ... }", "Launches in order.", parseGroup);
+  table.add("kernel.launch.concurrent", "{ ... }", "Launches that are promised not to conflict.",
+            parseGroup);
+  table.add("command.parameter", R"-(%b, "name.{}"[%i] : VIEW)-", "Named bytes in a buffer.",
+            parseParameter);
 
   // value `:` type `->` `buffer`: all that lies from the parameter's start on.
-  table["command.parameter.base"] = [](Parser &p) -> Operands {
-    Operand view = p.operand();
-    p.demand(view.type.kind == LoomType::View, "a view", view.type);
-    LoomType result = p.annotationTo(view);
-    p.demand(result.kind == LoomType::Buffer, "a buffer as its result", result);
-    return {{view.value, result}};
-  };
+  table.add("command.parameter.base", "%w : VIEW -> buffer",
+            "A parameter's buffer, from its start on.", [](Parser &p) -> Operands {
+              Operand view = p.operand();
+              p.demand(view.type.kind == LoomType::View, "a view", view.type);
+              LoomType result = p.annotationTo(view);
+              p.demand(result.kind == LoomType::Buffer, "a buffer as its result", result);
+              return {{view.value, result}};
+            });
 }
 
 /// name modifiers symbol parameters `launch` parameters [where] region

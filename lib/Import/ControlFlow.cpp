@@ -322,15 +322,18 @@ static Operands parseExit(Parser &p) {
 }
 
 void addControlFlowOps(OpTable &table) {
-  table["scf.for"] = parseFor;
-  table["scf.while"] = parseWhile;
-  table["scf.if"] = parseIf;
-  table["scf.switch"] = parseSwitch;
-  table["scf.lookup"] = parseLookup;
-  table["kernel.exit"] = parseExit;
-  table["scf.schedule.fence"] = [](Parser &) { return Operands(); };
+  table.add("scf.for", "%i = [%lo to %hi step %s](%x = %a : T) -> (T) { ... }", "A counted loop.",
+            parseFor);
+  table.add("scf.while", "(%x = %a : T) -> (U) { ... } do(%y: U) { ... }", "Tests, then repeats.",
+            parseWhile);
+  table.add("scf.if", "%c -> (T) { ... } else { ... }", "A branch.", parseIf);
+  table.add("scf.switch", "%k -> (T) { case 0 { ... } default { ... } }",
+            "Branches by key. The keys ascend.", parseSwitch);
+  table.add("scf.lookup", "%k { 0 = (%a) } default(%b) : T", "Picks a row of values.", parseLookup);
+  table.add("kernel.exit", "%c : i1", "Ends the work-items where it is true.", parseExit);
+  table.add("scf.schedule.fence", "", "No effect.", [](Parser &) { return Operands(); });
 
-  table["scf.select"] = [](Parser &p) -> Operands {
+  table.add("scf.select", "%c, %a, %b : T", "Picks a whole value.", [](Parser &p) -> Operands {
     Operands values = p.operands(3);
     p.expect(":");
     LoomType type = p.type();
@@ -338,7 +341,7 @@ void addControlFlowOps(OpTable &table) {
     p.check(values[1], type);
     p.check(values[2], type);
     return {{p.b.select(values[0].value, values[1].value, values[2].value), type}};
-  };
+  });
 }
 
 } // namespace hrx

@@ -10,6 +10,7 @@ enum Width : uint8_t { AnyWidth, Wider, Narrower };
 
 struct Conversion {
   StringLiteral name;
+  StringLiteral summary;
   unsigned from;
   unsigned to;
   Width width;
@@ -18,11 +19,15 @@ struct Conversion {
 } // namespace
 
 static constexpr Conversion conversions[] = {
-    {"extsi", Integer, Integer, Wider, true},  {"extui", Integer, Integer, Wider},
-    {"trunci", Integer, Integer, Narrower},    {"extf", AnyFloat, AnyFloat, Wider},
-    {"fptrunc", AnyFloat, AnyFloat, Narrower}, {"sitofp", Integer, AnyFloat, AnyWidth, true},
-    {"uitofp", Integer, AnyFloat, AnyWidth},   {"fptosi", AnyFloat, Integer, AnyWidth, true},
-    {"fptoui", AnyFloat, Integer, AnyWidth},
+    {"extsi", "Widens by sign.", Integer, Integer, Wider, true},
+    {"extui", "Widens with zeros.", Integer, Integer, Wider},
+    {"trunci", "Keeps the low bits.", Integer, Integer, Narrower},
+    {"extf", "Widens a float.", AnyFloat, AnyFloat, Wider},
+    {"fptrunc", "Narrows a float.", AnyFloat, AnyFloat, Narrower},
+    {"sitofp", "A signed integer as a float.", Integer, AnyFloat, AnyWidth, true},
+    {"uitofp", "An unsigned integer as a float.", Integer, AnyFloat, AnyWidth},
+    {"fptosi", "To a signed integer, towards zero.", AnyFloat, Integer, AnyWidth, true},
+    {"fptoui", "To an unsigned integer, towards zero.", AnyFloat, Integer, AnyWidth},
 };
 
 /// value `:` type `to` type
@@ -95,14 +100,12 @@ static Operands parseIndexCast(Parser &p) {
 }
 
 void addConversionOps(OpTable &table) {
-  for (std::string prefix : {"scalar.", "vector."}) {
-    for (const Conversion &conversion : conversions)
-      table[prefix + conversion.name.str()] = [&conversion](Parser &p) {
-        return parseConversion(p, conversion);
-      };
-    table[prefix + "bitcast"] = parseBitcast;
-  }
-  table["index.cast"] = table["vector.index_cast"] = parseIndexCast;
+  for (const Conversion &conversion : conversions)
+    table.addTwins(conversion.name, "%a : T to U", conversion.summary,
+                   [&conversion](Parser &p) { return parseConversion(p, conversion); });
+  table.addTwins("bitcast", "%a : T to U", "The same bits as another type.", parseBitcast);
+  table.add({"index.cast", "vector.index_cast"}, "%a : T to U",
+            "To or from an `index` or `offset`, without scaling.", parseIndexCast);
 }
 
 } // namespace hrx

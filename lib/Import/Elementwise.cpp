@@ -34,6 +34,7 @@ enum Trait : uint8_t { Plain, Wraps, GivesTruth };
 
 struct Row {
   StringLiteral name;
+  StringLiteral summary;
   unsigned arity;
   unsigned classes;
   /// The upstream op that means the same or, where there is none, how to build one.
@@ -117,110 +118,114 @@ static Value silu(Emitter &b, ValueRange x, Flags flags) {
 using loom::Address, loom::AnyFloat, loom::Index, loom::Integer;
 
 static constexpr Row twinRows[] = {
-    {"addi", 2, Integer, "arith.addi", Wraps},
-    {"subi", 2, Integer, "arith.subi", Wraps},
-    {"muli", 2, Integer, "arith.muli", Wraps},
-    {"shli", 2, Integer, "arith.shli", Wraps},
-    {"fmai", 3, Integer, multiplyAdd, Wraps},
-    {"divsi", 2, Integer, "arith.divsi"},
-    {"divui", 2, Integer, "arith.divui"},
-    {"remsi", 2, Integer, "arith.remsi"},
-    {"remui", 2, Integer, "arith.remui"},
-    {"ceildivsi", 2, Integer, "arith.ceildivsi"},
-    {"ceildivui", 2, Integer, "arith.ceildivui"},
-    {"floordivsi", 2, Integer, "arith.floordivsi"},
-    {"negi", 1, Integer, negate},
-    {"absi", 1, Integer, "math.absi"},
-    {"signi", 1, Integer, integerSign},
-    {"minsi", 2, Integer, "arith.minsi"},
-    {"maxsi", 2, Integer, "arith.maxsi"},
-    {"minui", 2, Integer, "arith.minui"},
-    {"maxui", 2, Integer, "arith.maxui"},
-    {"andi", 2, Integer, "arith.andi"},
-    {"ori", 2, Integer, "arith.ori"},
-    {"xori", 2, Integer, "arith.xori"},
-    {"shrsi", 2, Integer, "arith.shrsi"},
-    {"shrui", 2, Integer, "arith.shrui"},
-    {"rotli", 2, Integer, rotate<true>},
-    {"rotri", 2, Integer, rotate<false>},
-    {"ctlzi", 1, Integer, "math.ctlz"},
-    {"cttzi", 1, Integer, "math.cttz"},
-    {"ctpopi", 1, Integer, "math.ctpop"},
-    {"addf", 2, AnyFloat, "arith.addf"},
-    {"subf", 2, AnyFloat, "arith.subf"},
-    {"mulf", 2, AnyFloat, "arith.mulf"},
-    {"divf", 2, AnyFloat, "arith.divf"},
-    {"remf", 2, AnyFloat, "arith.remf"},
-    {"negf", 1, AnyFloat, "arith.negf"},
-    {"absf", 1, AnyFloat, "math.absf"},
-    {"copysignf", 2, AnyFloat, "math.copysign"},
-    {"fmaf", 3, AnyFloat, "math.fma"},
-    {"minnumf", 2, AnyFloat, "arith.minnumf"},
-    {"maxnumf", 2, AnyFloat, "arith.maxnumf"},
-    {"minimumf", 2, AnyFloat, "arith.minimumf"},
-    {"maximumf", 2, AnyFloat, "arith.maximumf"},
-    {"floorf", 1, AnyFloat, "math.floor"},
-    {"ceilf", 1, AnyFloat, "math.ceil"},
-    {"truncf", 1, AnyFloat, "math.trunc"},
-    {"roundf", 1, AnyFloat, "math.round"},
-    {"roundevenf", 1, AnyFloat, "math.roundeven"},
-    {"isnanf", 1, AnyFloat, isNan, GivesTruth},
-    {"isinff", 1, AnyFloat, magnitudeAgainstInfinity<CmpFPredicate::OEQ>, GivesTruth},
-    {"isfinitef", 1, AnyFloat, magnitudeAgainstInfinity<CmpFPredicate::OLT>, GivesTruth},
-    {"signf", 1, AnyFloat, floatSign},
-    {"expf", 1, AnyFloat, "math.exp"},
-    {"exp2f", 1, AnyFloat, "math.exp2"},
-    {"expm1f", 1, AnyFloat, "math.expm1"},
-    {"logf", 1, AnyFloat, "math.log"},
-    {"log2f", 1, AnyFloat, "math.log2"},
-    {"log10f", 1, AnyFloat, "math.log10"},
-    {"log1pf", 1, AnyFloat, "math.log1p"},
-    {"powf", 2, AnyFloat, "math.powf"},
-    {"sqrtf", 1, AnyFloat, "math.sqrt"},
-    {"rsqrtf", 1, AnyFloat, "math.rsqrt"},
-    {"cbrtf", 1, AnyFloat, "math.cbrt"},
-    {"erff", 1, AnyFloat, "math.erf"},
-    {"erfcf", 1, AnyFloat, "math.erfc"},
-    {"sinf", 1, AnyFloat, "math.sin"},
-    {"cosf", 1, AnyFloat, "math.cos"},
-    {"tanf", 1, AnyFloat, "math.tan"},
-    {"asinf", 1, AnyFloat, "math.asin"},
-    {"acosf", 1, AnyFloat, "math.acos"},
-    {"atanf", 1, AnyFloat, "math.atan"},
-    {"atan2f", 2, AnyFloat, "math.atan2"},
-    {"sinhf", 1, AnyFloat, "math.sinh"},
-    {"coshf", 1, AnyFloat, "math.cosh"},
-    {"tanhf", 1, AnyFloat, "math.tanh"},
-    {"asinhf", 1, AnyFloat, "math.asinh"},
-    {"acoshf", 1, AnyFloat, "math.acosh"},
-    {"atanhf", 1, AnyFloat, "math.atanh"},
-    {"sinturnsf", 1, AnyFloat, special<SpecialFunction::SinTurns>},
-    {"costurnsf", 1, AnyFloat, special<SpecialFunction::CosTurns>},
-    {"logisticf", 1, AnyFloat, special<SpecialFunction::Logistic>},
-    {"softplusf", 1, AnyFloat, special<SpecialFunction::Softplus>},
-    {"siluf", 1, AnyFloat, silu},
+    {"addi", "a + b.", 2, Integer, "arith.addi", Wraps},
+    {"subi", "a - b.", 2, Integer, "arith.subi", Wraps},
+    {"muli", "a * b.", 2, Integer, "arith.muli", Wraps},
+    {"shli", "Shifts left.", 2, Integer, "arith.shli", Wraps},
+    {"fmai", "a * b + c.", 3, Integer, multiplyAdd, Wraps},
+    {"divsi", "The signed quotient, rounded towards zero.", 2, Integer, "arith.divsi"},
+    {"divui", "The unsigned quotient.", 2, Integer, "arith.divui"},
+    {"remsi", "The remainder, with the sign of a.", 2, Integer, "arith.remsi"},
+    {"remui", "The unsigned remainder.", 2, Integer, "arith.remui"},
+    {"ceildivsi", "The signed quotient, rounded up.", 2, Integer, "arith.ceildivsi"},
+    {"ceildivui", "The unsigned quotient, rounded up.", 2, Integer, "arith.ceildivui"},
+    {"floordivsi", "The signed quotient, rounded down.", 2, Integer, "arith.floordivsi"},
+    {"negi", "-a.", 1, Integer, negate},
+    {"absi", "The magnitude.", 1, Integer, "math.absi"},
+    {"signi", "-1, 0 or 1.", 1, Integer, integerSign},
+    {"minsi", "The signed minimum.", 2, Integer, "arith.minsi"},
+    {"maxsi", "The signed maximum.", 2, Integer, "arith.maxsi"},
+    {"minui", "The unsigned minimum.", 2, Integer, "arith.minui"},
+    {"maxui", "The unsigned maximum.", 2, Integer, "arith.maxui"},
+    {"andi", "Bitwise and.", 2, Integer, "arith.andi"},
+    {"ori", "Bitwise or.", 2, Integer, "arith.ori"},
+    {"xori", "Bitwise exclusive or.", 2, Integer, "arith.xori"},
+    {"shrsi", "Shifts right, copying the sign.", 2, Integer, "arith.shrsi"},
+    {"shrui", "Shifts right, filling with zeros.", 2, Integer, "arith.shrui"},
+    {"rotli", "Rotates left.", 2, Integer, rotate<true>},
+    {"rotri", "Rotates right.", 2, Integer, rotate<false>},
+    {"ctlzi", "Counts leading zeros.", 1, Integer, "math.ctlz"},
+    {"cttzi", "Counts trailing zeros.", 1, Integer, "math.cttz"},
+    {"ctpopi", "Counts set bits.", 1, Integer, "math.ctpop"},
+    {"addf", "a + b.", 2, AnyFloat, "arith.addf"},
+    {"subf", "a - b.", 2, AnyFloat, "arith.subf"},
+    {"mulf", "a * b.", 2, AnyFloat, "arith.mulf"},
+    {"divf", "a / b.", 2, AnyFloat, "arith.divf"},
+    {"remf", "C's `fmod`.", 2, AnyFloat, "arith.remf"},
+    {"negf", "-a.", 1, AnyFloat, "arith.negf"},
+    {"absf", "The magnitude.", 1, AnyFloat, "math.absf"},
+    {"copysignf", "As in C.", 2, AnyFloat, "math.copysign"},
+    {"fmaf", "a * b + c, rounded once.", 3, AnyFloat, "math.fma"},
+    {"minnumf", "The smaller or larger; ignores a NaN.", 2, AnyFloat, "arith.minnumf"},
+    {"maxnumf", "The smaller or larger; ignores a NaN.", 2, AnyFloat, "arith.maxnumf"},
+    {"minimumf", "The smaller or larger; returns a NaN.", 2, AnyFloat, "arith.minimumf"},
+    {"maximumf", "The smaller or larger; returns a NaN.", 2, AnyFloat, "arith.maximumf"},
+    {"floorf", "As in C.", 1, AnyFloat, "math.floor"},
+    {"ceilf", "As in C.", 1, AnyFloat, "math.ceil"},
+    {"truncf", "Rounds towards zero.", 1, AnyFloat, "math.trunc"},
+    {"roundf", "Rounds ties away from zero.", 1, AnyFloat, "math.round"},
+    {"roundevenf", "Rounds ties to even.", 1, AnyFloat, "math.roundeven"},
+    {"isnanf", "As in C; gives i1.", 1, AnyFloat, isNan, GivesTruth},
+    {"isinff", "As in C; gives i1.", 1, AnyFloat, magnitudeAgainstInfinity<CmpFPredicate::OEQ>,
+     GivesTruth},
+    {"isfinitef", "As in C; gives i1.", 1, AnyFloat, magnitudeAgainstInfinity<CmpFPredicate::OLT>,
+     GivesTruth},
+    {"signf", "-1, 0 or 1.", 1, AnyFloat, floatSign},
+    {"expf", "As in C.", 1, AnyFloat, "math.exp"},
+    {"exp2f", "As in C.", 1, AnyFloat, "math.exp2"},
+    {"expm1f", "As in C.", 1, AnyFloat, "math.expm1"},
+    {"logf", "As in C.", 1, AnyFloat, "math.log"},
+    {"log2f", "As in C.", 1, AnyFloat, "math.log2"},
+    {"log10f", "As in C.", 1, AnyFloat, "math.log10"},
+    {"log1pf", "As in C.", 1, AnyFloat, "math.log1p"},
+    {"powf", "As in C.", 2, AnyFloat, "math.powf"},
+    {"sqrtf", "As in C.", 1, AnyFloat, "math.sqrt"},
+    {"rsqrtf", "1 / sqrt(a).", 1, AnyFloat, "math.rsqrt"},
+    {"cbrtf", "As in C.", 1, AnyFloat, "math.cbrt"},
+    {"erff", "As in C.", 1, AnyFloat, "math.erf"},
+    {"erfcf", "As in C.", 1, AnyFloat, "math.erfc"},
+    {"sinf", "As in C.", 1, AnyFloat, "math.sin"},
+    {"cosf", "As in C.", 1, AnyFloat, "math.cos"},
+    {"tanf", "As in C.", 1, AnyFloat, "math.tan"},
+    {"asinf", "As in C.", 1, AnyFloat, "math.asin"},
+    {"acosf", "As in C.", 1, AnyFloat, "math.acos"},
+    {"atanf", "As in C.", 1, AnyFloat, "math.atan"},
+    {"atan2f", "As in C.", 2, AnyFloat, "math.atan2"},
+    {"sinhf", "As in C.", 1, AnyFloat, "math.sinh"},
+    {"coshf", "As in C.", 1, AnyFloat, "math.cosh"},
+    {"tanhf", "As in C.", 1, AnyFloat, "math.tanh"},
+    {"asinhf", "As in C.", 1, AnyFloat, "math.asinh"},
+    {"acoshf", "As in C.", 1, AnyFloat, "math.acosh"},
+    {"atanhf", "As in C.", 1, AnyFloat, "math.atanh"},
+    {"sinturnsf", "Sine or cosine, where 1 is a full circle.", 1, AnyFloat,
+     special<SpecialFunction::SinTurns>},
+    {"costurnsf", "Sine or cosine, where 1 is a full circle.", 1, AnyFloat,
+     special<SpecialFunction::CosTurns>},
+    {"logisticf", "1 / (1 + exp(-a)).", 1, AnyFloat, special<SpecialFunction::Logistic>},
+    {"softplusf", "log(1 + exp(a)).", 1, AnyFloat, special<SpecialFunction::Softplus>},
+    {"siluf", "a * logistic(a).", 1, AnyFloat, silu},
 };
 
 static constexpr Row indexRows[] = {
-    {"add", 2, Address, "arith.addi"},
-    {"sub", 2, Address, "arith.subi"},
-    {"mul", 2, Index, "arith.muli"},
-    {"madd", 3, Index, multiplyAdd},
-    {"div", 2, Index, divideIndex<arith::DivUIOp>},
-    {"rem", 2, Index, divideIndex<arith::RemUIOp>},
-    {"min", 2, Index, "arith.minsi"},
-    {"max", 2, Index, "arith.maxsi"},
-    {"andi", 2, Index, "arith.andi"},
-    {"ori", 2, Index, "arith.ori"},
-    {"xori", 2, Index, "arith.xori"},
-    {"shli", 2, Index, "arith.shli"},
-    {"shrsi", 2, Index, "arith.shrsi"},
-    {"shrui", 2, Index, "arith.shrui"},
-    {"rotli", 2, Index, rotate<true>},
-    {"rotri", 2, Index, rotate<false>},
-    {"ctlzi", 1, Index, "math.ctlz"},
-    {"cttzi", 1, Index, "math.cttz"},
-    {"ctpopi", 1, Index, "math.ctpop"},
+    {"add", "a + b.", 2, Address, "arith.addi"},
+    {"sub", "a - b.", 2, Address, "arith.subi"},
+    {"mul", "a * b.", 2, Index, "arith.muli"},
+    {"madd", "a * b + c.", 3, Index, multiplyAdd},
+    {"div", "The quotient, for a >= 0 and b > 0.", 2, Index, divideIndex<arith::DivUIOp>},
+    {"rem", "The remainder, for a >= 0 and b > 0.", 2, Index, divideIndex<arith::RemUIOp>},
+    {"min", "The signed minimum.", 2, Index, "arith.minsi"},
+    {"max", "The signed maximum.", 2, Index, "arith.maxsi"},
+    {"andi", "Bitwise and.", 2, Index, "arith.andi"},
+    {"ori", "Bitwise or.", 2, Index, "arith.ori"},
+    {"xori", "Bitwise exclusive or.", 2, Index, "arith.xori"},
+    {"shli", "Shifts left.", 2, Index, "arith.shli"},
+    {"shrsi", "Shifts right, copying the sign.", 2, Index, "arith.shrsi"},
+    {"shrui", "Shifts right, filling with zeros.", 2, Index, "arith.shrui"},
+    {"rotli", "Rotates left.", 2, Index, rotate<true>},
+    {"rotri", "Rotates right.", 2, Index, rotate<false>},
+    {"ctlzi", "Counts leading zeros.", 1, Index, "math.ctlz"},
+    {"cttzi", "Counts trailing zeros.", 1, Index, "math.cttz"},
+    {"ctpopi", "Counts set bits.", 1, Index, "math.ctpop"},
 };
 
 /// `:` type, which all of `operands` must have. The op's prefix says if it is a vector.
@@ -423,36 +428,49 @@ static Operands parseScale(Parser &p) {
   return {{p.b.make<arith::MulIOp>(operands[0].value, operands[1].value), result}};
 }
 
-void addElementwiseOps(OpTable &table) {
-  auto addRows = [&](StringRef prefix, ArrayRef<Row> rows) {
-    for (const Row &row : rows)
-      table[(prefix + row.name).str()] = [&row](Parser &p) { return parseRows(p, &row); };
-  };
-  for (std::string prefix : {"scalar.", "vector."}) {
-    addRows(prefix, twinRows);
-    table[prefix + "divremsi"] = quotientAndRemainder(twinRows, "divsi", "remsi");
-    table[prefix + "divremui"] = quotientAndRemainder(twinRows, "divui", "remui");
-    table[prefix + "cmpi"] = comparison(prefix == "vector." ? Integer | Address : Integer);
-    table[prefix + "cmpf"] = comparison(AnyFloat);
-    table[prefix + "clampf"] = parseClamp;
-    table[prefix + "geluf"] = parseGelu;
-    table[prefix + "poison"] = [](Parser &p) -> Operands {
-      LoomType type = parseCommonType(p, {}, loom::AnyScalar);
-      return {{p.b.make<loom::PoisonOp>(type.lower(p.context)), type}};
-    };
-  }
-  table["scalar.constant"] = constant(loom::FixedWidth);
-  table["vector.constant"] = constant(loom::AnyScalar);
-  table["vector.splatf"] = constant(AnyFloat);
-  table["vector.splati"] = constant(Integer | Address);
-  table["scalar.constexpr"] = compileTimeIdentity(loom::FixedWidth);
+static StringRef formOf(const Row &row) {
+  static constexpr StringRef forms[] = {"%a : T", "%a, %b : T", "%a, %b, %c : T"};
+  return forms[row.arity - 1];
+}
 
-  addRows("index.", indexRows);
-  table["index.divrem"] = quotientAndRemainder(indexRows, "div", "rem");
-  table["index.cmp"] = comparison(Address);
-  table["index.constant"] = constant(Address);
-  table["index.constexpr"] = compileTimeIdentity(Address);
-  table["index.scale"] = parseScale;
+void addElementwiseOps(OpTable &table) {
+  table.add("index.constant", "1 : T", "A literal.", constant(Address));
+  table.add("scalar.constant", "1 : T", "A literal.", constant(loom::FixedWidth));
+  table.add("vector.constant", "1 : T", "A literal in every lane.", constant(loom::AnyScalar));
+  table.add("vector.splatf", "1 : T", "A literal in every lane.", constant(AnyFloat));
+  table.add("vector.splati", "1 : T", "A literal in every lane.", constant(Integer | Address));
+  table.add("index.constexpr", "%a : T", "An error unless it is a constant.",
+            compileTimeIdentity(Address));
+  table.add("scalar.constexpr", "%a : T", "An error unless it is a constant.",
+            compileTimeIdentity(loom::FixedWidth));
+  table.addTwins("poison", ": T", "A value that must not be stored.", [](Parser &p) -> Operands {
+    LoomType type = parseCommonType(p, {}, loom::AnyScalar);
+    return {{p.b.make<loom::PoisonOp>(type.lower(p.context)), type}};
+  });
+
+  auto syntaxOf = [](const Row &row) { return [&row](Parser &p) { return parseRows(p, &row); }; };
+  for (const Row &row : twinRows)
+    table.addTwins(row.name, formOf(row), row.summary, syntaxOf(row));
+  for (const Row &row : indexRows)
+    table.add(("index." + row.name).str(), formOf(row), row.summary, syntaxOf(row));
+
+  table.addTwins("divremsi", "%a, %b : T", "The signed quotient, then the remainder.",
+                 quotientAndRemainder(twinRows, "divsi", "remsi"));
+  table.addTwins("divremui", "%a, %b : T", "The unsigned quotient, then the remainder.",
+                 quotientAndRemainder(twinRows, "divui", "remui"));
+  table.add("index.divrem", "%a, %b : T", "`index.div`, then `index.rem`.",
+            quotientAndRemainder(indexRows, "div", "rem"));
+  table.add("index.scale", "%i, %bytes : index, offset -> offset", "i * bytes.", parseScale);
+  table.add("index.cmp", "slt, %a, %b : T", "Compares integers.", comparison(Address));
+  table.add("scalar.cmpi", "slt, %a, %b : T", "Compares integers.", comparison(Integer));
+  table.add("vector.cmpi", "slt, %a, %b : T -> MASK", "Compares integers.",
+            comparison(Integer | Address));
+  table.addTwins("cmpf", "olt, %a, %b : T [-> MASK]",
+                 "Compares floats. With a NaN, `o` is false and `u` true.", comparison(AnyFloat));
+  table.addTwins("clampf", "<number> %a, %lo, %hi : T",
+                 "Clamps. `ieee` and `ordered` let a NaN through.", parseClamp);
+  table.addTwins("geluf", "<erf> %a : T",
+                 "GELU. Also `<tanh>`, and `<logistic>` with `{scale = s}`.", parseGelu);
 }
 
 } // namespace hrx

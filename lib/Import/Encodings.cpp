@@ -158,34 +158,42 @@ static Operands parseTransform(Parser &p) {
 }
 
 void addEncodingOps(OpTable &table) {
-  table["encoding.layout.dense"] = [](Parser &p) {
-    return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange()));
-  };
-  table["encoding.layout.strided"] = [](Parser &p) {
-    return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange(p.indices())));
-  };
-  table["encoding.define"] = parseDefine;
-  table["encoding.isa"] = parseIsa;
-  table["encoding.matches"] = [](Parser &p) { return finishTest(p, parseRequirements(p)); };
-  table["vector.decode"] = table["vector.encode"] = parseRecode;
-  table["vector.transform"] = parseTransform;
+  table.add("encoding.layout.dense", ": encoding<layout>", "The row-major layout.",
+            [](Parser &p) { return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange())); });
+  table.add("encoding.layout.strided", "[%pitch, 1] : encoding<layout>",
+            "A layout whose strides count elements.", [](Parser &p) {
+              return finishEncoding(p, p.b.make<loom::LayoutOp>(ValueRange(p.indices())));
+            });
+  table.add("encoding.define", "#family<key=value> : encoding<schema>", "An encoding as a value.",
+            parseDefine);
+  table.add("encoding.isa", "<#ggml.q4_k> %e : E", "Whether it is exactly that.", parseIsa);
+  table.add("encoding.matches", "<element_format = u4> %e : E", "Whether it has those parameters.",
+            [](Parser &p) { return finishTest(p, parseRequirements(p)); });
+  table.add("vector.decode", "%v using %e {scale = %s : S} : T, E -> R",
+            "Turns a payload into numbers.", parseRecode);
+  table.add("vector.encode", "%v using %e {scale = %s : S} : T, E -> R",
+            "Turns numbers into a payload.", parseRecode);
+  table.add("vector.transform", "%v, %e : T, E -> T", "Hadamard's transform.", parseTransform);
 
   // Every encoding is known by the time it is used, so promises about one add nothing.
-  table["encoding.layout.assume.dense"] = table["encoding.layout.assume.strided"] = [](Parser &p) {
-    Operand layout = p.operand(anyEncoding);
-    Dictionary options(p, {"rank"});
-    return finishEncoding(p, layout.value);
-  };
-  table["encoding.assume.spec"] = [](Parser &p) {
-    Operand promised = p.operand(anyEncoding);
-    p.expect(",");
-    parseKnownEncoding(p);
-    return finishEncoding(p, promised.value);
-  };
-  table["encoding.assume.match"] = [](Parser &p) {
-    parseRequirements(p);
-    return finishEncoding(p, p.operand(anyEncoding).value);
-  };
+  table.add({"encoding.layout.assume.dense", "encoding.layout.assume.strided"},
+            "%e [{rank = 2}] : E", "The same layout.", [](Parser &p) {
+              Operand layout = p.operand(anyEncoding);
+              Dictionary options(p, {"rank"});
+              return finishEncoding(p, layout.value);
+            });
+  table.add("encoding.assume.spec", "%e, #family<key=value> : E", "The same encoding.",
+            [](Parser &p) {
+              Operand promised = p.operand(anyEncoding);
+              p.expect(",");
+              parseKnownEncoding(p);
+              return finishEncoding(p, promised.value);
+            });
+  table.add("encoding.assume.match", "<element_format = u4> %e : E", "The same encoding.",
+            [](Parser &p) {
+              parseRequirements(p);
+              return finishEncoding(p, p.operand(anyEncoding).value);
+            });
 }
 
 } // namespace hrx

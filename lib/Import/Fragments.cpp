@@ -125,11 +125,15 @@ static Operands parseMma(Parser &p) {
 }
 
 void addFragmentOps(OpTable &table) {
-  table["vector.fragment"] = parseFragment;
-  table["vector.fragment.load"] = parseLoad;
-  table["vector.fragment.store"] = parseStore;
-  table["vector.fragment.repack"] = parseRepack;
-  table["vector.mma"] = parseMma;
+  table.add("vector.fragment", "<lhs> %v shape [%m, %k] [using {schema = %e : E}] : T",
+            "Declares a payload's role.", parseFragment);
+  table.add("vector.fragment.load", "<rhs> %w[%r, %c] shape [%k, %n] : VIEW -> T",
+            "A wave reads a tile.", parseLoad);
+  table.add("vector.fragment.store", "<result> %v, %w[%r, %c] shape [%m, %n] : T, VIEW",
+            "A wave writes a tile.", parseStore);
+  table.add("vector.fragment.repack", "<rhs> %v shape [%k, %n] : T -> U",
+            "Changes a fragment's role.", parseRepack);
+  table.add("vector.mma", "[<saturate>] %a, %b, %c : A, B, C", "a * b + c, as matrices.", parseMma);
 }
 
 } // namespace hrx

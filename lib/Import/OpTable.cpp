@@ -1,37 +1,82 @@
 // Which ops exist: those that the families register, and those that hrxc knows only by name.
 #include "Parser.h"
 
-#include "hrx/Import/Import.h"
+#include "hrx/Syntax/RecordKinds.h"
 
 namespace hrx {
 
+/// `Parser::region` reads these.
+static constexpr OpDescription terminators[] = {
+    {"func.return", "%a, %b : T, U", "Gives the results."},
+    {"template.return", "%a, %b : T, U", "Gives the results."},
+    {"kernel.launch.config", "workgroups(%x, %y, %z) workgroup_size(%x, %y, %z) : index",
+     "Ends a kernel's first region."},
+    {"kernel.return", "", "Ends a kernel or program."},
+    {"command.return", "", "Ends a kernel or program."},
+    {"command.yield", "", "Ends a group of launches."},
+    {"kernel.launch.yield", "", "Ends a group of launches."},
+    {"scf.yield", "%a, %b : T, U", "Ends a branch or an iteration."},
+    {"scf.condition", "%go, %y : i1, U", "Ends the test of an `scf.while`."},
+};
+
+OpTable::OpTable() : statements(512) {
+  for (const RecordRow &row : recordRows())
+    if (!isTest(row.kind))
+      described.push_back({row.name, row.form, row.summary, "Records"});
+  for (const OpDescription &row : terminators)
+    described.push_back({row.name, row.form, row.summary, "Ends of regions"});
+
+  auto addTopic = [&](StringRef title, std::initializer_list<void (*)(OpTable &)> families) {
+    topic = title;
+    for (auto *addFamily : families)
+      addFamily(*this);
+  };
+  addTopic("Calls and constants", {addCallOps, addReadOnlyDataOps});
+  addTopic("Programs", {addCommandOps});
+  addTopic("Control flow", {addControlFlowOps});
+  addTopic("Promises and assertions", {addPredicateOps});
+  addTopic("Arithmetic", {addElementwiseOps});
+  addTopic("Conversions", {addConversionOps, addPackingOps});
+  addTopic("Vectors", {addVectorOps, addReductionOps});
+  addTopic("Memory", {addBufferOps, addAccessOps, addByteOps});
+  addTopic("Synchronisation", {addAtomicOps, addAsyncCopyOps});
+  addTopic("Encodings and matrices", {addEncodingOps, addFragmentOps});
+  addTopic("Work-items", {addCollectiveOps});
+}
+
+void OpTable::add(StringRef name, StringRef form, StringRef summary, OpSyntax syntax) {
+  auto [entry, isNew] = statements.try_emplace(name, std::move(syntax));
+  assert(isNew && "an op has two rows");
+  described.push_back({entry->getKey(), form, summary, topic});
+}
+
+void OpTable::add(std::initializer_list<StringRef> names, StringRef form, StringRef summary,
+                  const OpSyntax &syntax) {
+  for (StringRef name : names)
+    add(name, form, summary, syntax);
+}
+
+void OpTable::addTwins(StringRef name, StringRef form, StringRef summary, const OpSyntax &syntax) {
+  for (StringRef prefix : {"scalar.", "vector."})
+    add((prefix + name).str(), form, summary, syntax);
+}
+
+const OpSyntax *OpTable::find(StringRef name) const {
+  auto found = statements.find(name);
+  return found == statements.end() ? nullptr : &found->second;
+}
+
 const OpTable &opTable() {
-  static const OpTable table = [] {
-    OpTable ops(512);
-    for (auto *add :
-         {addAccessOps, addAtomicOps, addBufferOps, addByteOps, addAsyncCopyOps, addReadOnlyDataOps,
-          addCallOps, addCollectiveOps, addCommandOps, addControlFlowOps, addConversionOps,
-          addElementwiseOps, addEncodingOps, addFragmentOps, addPackingOps, addPredicateOps,
-          addReductionOps, addVectorOps})
-      add(ops);
-    return ops;
-  }();
+  static const OpTable table;
   return table;
 }
 
-ArrayRef<StringRef> terminatorNames() {
-  static constexpr StringRef names[] = {
-      "command.return",       "command.yield",       "func.return",
-      "kernel.launch.config", "kernel.launch.yield", "kernel.return",
-      "scf.condition",        "scf.yield",           "template.return"};
-  return names;
-}
+ArrayRef<OpDescription> describeOps() { return opTable().descriptions(); }
 
 std::vector<std::string> supportedOps() {
-  std::vector<std::string> names(recordNames().begin(), recordNames().end());
-  names.insert(names.end(), terminatorNames().begin(), terminatorNames().end());
-  for (StringRef name : opTable().keys())
-    names.emplace_back(name);
+  std::vector<std::string> names;
+  for (const OpDescription &op : describeOps())
+    names.emplace_back(op.name);
   llvm::sort(names);
   return names;
 }
@@ -101,11 +146,11 @@ static std::string suggestOp(StringRef typed) {
 
 void Parser::failUnknownOp(const Token &name) {
   auto isPrefix = [&](StringRef prefix) { return name.text.starts_with(prefix); };
-  if (llvm::is_contained(terminatorNames(), name.text))
+  if (llvm::any_of(terminators, [&](const OpDescription &row) { return row.name == name.text; }))
     fail(name, Diag::MisplacedOp, name.text, "in this region");
-  if (llvm::is_contained(recordNames(), name.text))
+  if (RecordKind kind = recordKind(name.text); kind != RecordKind::Unknown && !isTest(kind))
     fail(name, Diag::MisplacedOp, name.text, "inside a region; is a '}' missing?");
-  if (opTable().contains(name.text))
+  if (opTable().find(name.text))
     fail(name, Diag::MisplacedOp, name.text, "outside a function or kernel");
   if (llvm::any_of(outOfScopePrefixes, isPrefix))
     unsupported(name, "'" + name.text + "'", Lack::OutOfScope);

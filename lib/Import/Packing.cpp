@@ -76,12 +76,17 @@ static Operands parseStream(Parser &p) {
 }
 
 void addPackingOps(OpTable &table) {
-  for (StringRef name : {"scalar.bitfield.extractu", "scalar.bitfield.extracts",
-                         "vector.bitfield.extractu", "vector.bitfield.extracts"})
-    table[name] = parseExtractField;
-  table["vector.bitfield.insert"] = parseInsertField;
-  for (StringRef name : {"vector.bitpack", "vector.bitunpacku", "vector.bitunpacks"})
-    table[name] = parseStream;
+  table.add({"scalar.bitfield.extractu", "vector.bitfield.extractu"},
+            "%a {offset = 4, width = 4} : T -> U", "A field, extended with zeros.",
+            parseExtractField);
+  table.add({"scalar.bitfield.extracts", "vector.bitfield.extracts"},
+            "%a {offset = 4, width = 4} : T -> U", "A field, extended by sign.", parseExtractField);
+  table.add("vector.bitfield.insert", "%f into %a {offset = 4, width = 4} : F, T", "Sets a field.",
+            parseInsertField);
+  table.add("vector.bitpack", "<4> %a : T -> U", "Packs fields into a little-endian stream.",
+            parseStream);
+  table.add({"vector.bitunpacku", "vector.bitunpacks"}, "<4> %a : T -> U",
+            "The unsigned or signed fields of a little-endian stream.", parseStream);
 }
 
 } // namespace hrx

@@ -138,8 +138,8 @@ void Parser::statement() {
     if (!at(Token::Word))
       failExpected(names.empty() ? "an op" : "an op's name");
     const Token &name = next();
-    auto syntax = opTable().find(name.text);
-    if (syntax == opTable().end())
+    const OpSyntax *syntax = opTable().find(name.text);
+    if (!syntax)
       failUnknownOp(name);
     op = &name;
     b.setLoc(locate(name));
@@ -151,7 +151,7 @@ void Parser::statement() {
       fail(name, Diag::LimitExceeded, "the number of ops in the program", limits::programOps);
     }
     llvm::SaveAndRestore defining(resultNames, ArrayRef<const Token *>(names));
-    Operands results = syntax->second(*this);
+    Operands results = (*syntax)(*this);
     skipLocation();
     demandCount(names.size(), results.size(), results.size() == 1 ? "result" : "results");
     for (auto [result, token] : llvm::zip(results, names))

@@ -3,6 +3,7 @@
 
 #include "ConstantEvaluator.h"
 #include "LoomType.h"
+#include "OpTable.h"
 
 #include "hrx/Dialect/Emitter.h"
 #include "hrx/Syntax/TokenReader.h"
@@ -105,34 +106,6 @@ private:
   const Token &op;
   SmallVector<Entry, 2> entries;
 };
-
-/// Parses what follows an op's name, builds it, and gives its results.
-using OpSyntax = std::function<Operands(Parser &)>;
-using OpTable = llvm::StringMap<OpSyntax>;
-
-const OpTable &opTable();
-void addAsyncCopyOps(OpTable &table);
-void addReadOnlyDataOps(OpTable &table);
-void addByteOps(OpTable &table);
-void addCallOps(OpTable &table);
-void addCollectiveOps(OpTable &table);
-void addCommandOps(OpTable &table);
-void addControlFlowOps(OpTable &table);
-void addConversionOps(OpTable &table);
-void addElementwiseOps(OpTable &table);
-void addEncodingOps(OpTable &table);
-void addFragmentOps(OpTable &table);
-void addAtomicOps(OpTable &table);
-void addBufferOps(OpTable &table);
-void addAccessOps(OpTable &table);
-void addPackingOps(OpTable &table);
-void addPredicateOps(OpTable &table);
-void addReductionOps(OpTable &table);
-void addVectorOps(OpTable &table);
-
-/// The names of top-level records and of terminators, which `opTable` does not hold.
-ArrayRef<StringRef> recordNames();
-ArrayRef<StringRef> terminatorNames();
 
 /// One statement can make an op for each lane of a vector, so tokens do not bound the IR's size.
 struct OpCounter : OpBuilder::Listener {

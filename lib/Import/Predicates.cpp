@@ -107,20 +107,25 @@ static OpSyntax predicatedOp(unsigned classes, bool isTested, bool hasResults) {
 }
 
 void addPredicateOps(OpTable &table) {
-  table["index.assume"] = predicatedOp(loom::Address, false, true);
-  table["scalar.assume"] = predicatedOp(loom::FixedWidth, false, true);
-  table["sanitizer.assert.value"] = predicatedOp(loom::AnyScalar, true, true);
-  table["sanitizer.assert.op"] = predicatedOp(loom::AnyScalar, true, false);
+  table.add("index.assume", "%a [predicates] : T", "The same values, with facts.",
+            predicatedOp(loom::Address, false, true));
+  table.add("scalar.assume", "%a [predicates] : T", "The same values, with facts.",
+            predicatedOp(loom::FixedWidth, false, true));
+  table.add("sanitizer.assert.value", "%a [predicates] : T",
+            "Traps if any is false, or gives the values with facts.",
+            predicatedOp(loom::AnyScalar, true, true));
+  table.add("sanitizer.assert.op", "%a [predicates] : T", "Traps if any is false.",
+            predicatedOp(loom::AnyScalar, true, false));
 
   // value [string] `:` `i1`
-  table["kernel.assert"] = [](Parser &p) {
+  table.add("kernel.assert", R"-(%c "text" : i1)-", "Traps if false.", [](Parser &p) {
     Operand condition = p.operand(LoomType::scalar("i1"));
     if (p.at(Token::String))
       p.string();
     p.annotation(condition);
     p.b.make<loom::AssertOp>(condition.value);
     return Operands();
-  };
+  });
 }
 
 } // namespace hrx

@@ -43,12 +43,13 @@ static Operands parseGlobalLoad(Parser &p) {
 }
 
 void addReadOnlyDataOps(OpTable &table) {
-  table["global.load"] = parseGlobalLoad;
-  table["buffer.constant"] = [](Parser &p) { return valueOf(p, parseData(p)); };
-  table["buffer.length"] = [](Parser &p) -> Operands {
+  table.add("global.load", "@g : T", "A global's value.", parseGlobalLoad);
+  table.add("buffer.constant", R"-(utf8("text") : buffer)-", "Read-only data.",
+            [](Parser &p) { return valueOf(p, parseData(p)); });
+  table.add("buffer.length", "%b", "The size of read-only data.", [](Parser &p) -> Operands {
     return {{p.b.make<loom::LengthOp>(p.operand(LoomType::buffer()).value),
              LoomType::scalar("offset")}};
-  };
+  });
 }
 
 } // namespace hrx

@@ -6,6 +6,7 @@
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Import/Import.h"
 #include "hrx/Support/NumberText.h"
+#include "hrx/Syntax/RecordKinds.h"
 
 namespace hrx {
 
@@ -60,7 +61,7 @@ void RecordParser::record() {
   Parser::Scope scope(p);
   current = lastRequirement = nullptr;
   try {
-    if (!llvm::is_contained(recordNames(), name.text))
+    if (RecordKind kind = recordKind(name.text); kind == RecordKind::Unknown || isTest(kind))
       p.failUnknownOp(name);
     if (name.text == "target.decl") {
       modifiers();
@@ -216,19 +217,6 @@ void RecordParser::seeGlobalsOf(const RecordParser &other) {
   for (const auto &[name, global] : other.p.globals)
     if (global.value ? !defined.contains(name) : !p.globals.contains(name))
       p.globals[name] = global;
-}
-
-ArrayRef<StringRef> recordNames() {
-  static constexpr StringRef names[] = {
-      "amdgpu.target",        "command.decl",        "command.def",
-      "command.program.decl", "command.program.def", "config.decl",
-      "config.def",           "func.decl",           "func.def",
-      "func.template",        "global.constant",     "global.rodata",
-      "global.rodata.decl",   "global.rodata.def",   "kernel.decl",
-      "kernel.def",           "kernel.entry.decl",   "module.import",
-      "target.decl",          "target.generic",      "template.decl",
-      "template.def"};
-  return names;
 }
 
 LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,

@@ -153,13 +153,21 @@ static Operands parseQuantize(Parser &p) {
 }
 
 void addReductionOps(OpTable &table) {
-  table["vector.reduce"] = table["vector.reduce.axes"] = parseReduce;
-  table["vector.dotf"] = parseFloatDot;
-  table["vector.dot2f"] = parsePairDot;
-  table["vector.dot4f8"] = parseFloat8Dot;
-  table["vector.dot4i"] = integerDot(8);
-  table["vector.dot8i4"] = integerDot(4);
-  table["vector.table.quantize"] = parseQuantize;
+  table.add("vector.reduce", "<addf> %v, %init : T, R", "Folds in lane order.", parseReduce);
+  table.add("vector.reduce.axes", "<addf> %v, %init axes [0] : T, R", "Folds along some axes.",
+            parseReduce);
+  table.add("vector.dotf", "%a, %b, %sum : T, T, R", "Adds the products of all lanes.",
+            parseFloatDot);
+  table.add("vector.dot2f", "%a, %b, %sum : T, T, R",
+            "Adds the products of pairs of 16-bit floats.", parsePairDot);
+  table.add("vector.dot4f8", "<fp8bf8> %a, %b, %sum : T, R",
+            "Adds the products of the 8-bit floats in each i32.", parseFloat8Dot);
+  table.add("vector.dot4i", "<u8s8> %a, %b, %sum : T, T, R", "Adds the products of fours of bytes.",
+            integerDot(8));
+  table.add("vector.dot8i4", "<u4s4> %a, %b, %sum : T",
+            "Adds the products of the nibbles in each i32.", integerDot(4));
+  table.add("vector.table.quantize", "%v, %limits {nan = zero, tie = lower} : T, L -> R",
+            "The number of each lane's bin.", parseQuantize);
 }
 
 } // namespace hrx

@@ -262,53 +262,62 @@ static Operands parseTableLookup(Parser &p) {
 }
 
 void addVectorOps(OpTable &table) {
-  table["vector.extract"] = table["vector.slice"] = parseExtractOrSlice;
-  table["vector.insert"] = parseInsert;
-  table["vector.concat"] = table["vector.interleave"] = parseConcatOrInterleave;
-  table["vector.deinterleave"] = parseDeinterleave;
-  table["vector.broadcast"] = parseBroadcast;
-  table["vector.transpose"] = parseTranspose;
-  table["vector.shuffle"] = parseShuffle;
-  table["vector.iota"] = parseIota;
-  table["vector.mask.range"] = parseMaskRange;
-  table["vector.table.lookup"] = parseTableLookup;
+  table.add("vector.extract", "%v[%i] : T -> U", "Drops leading axes.", parseExtractOrSlice);
+  table.add("vector.slice", "%v[%i] : T -> U", "Takes a window.", parseExtractOrSlice);
+  table.add("vector.insert", "%x into %v[%i] : U, T", "A copy with one part replaced.",
+            parseInsert);
+  table.add("vector.concat", "<0> %a, ... : T, ... -> U", "Joins along an axis.",
+            parseConcatOrInterleave);
+  table.add("vector.interleave", "<0> %a, %b : T, T -> U", "Alternates along an axis.",
+            parseConcatOrInterleave);
+  table.add("vector.deinterleave", "<0> %a : T -> U, U",
+            "The even and the odd positions along an axis.", parseDeinterleave);
+  table.add("vector.broadcast", "%v : T -> U", "Stretches axes of size 1.", parseBroadcast);
+  table.add("vector.transpose", "<[1, 0]> %v : T -> U", "Permutes axes.", parseTranspose);
+  table.add("vector.shuffle", "<[1, 0, 3, 3]> %v : T", "Picks lanes.", parseShuffle);
+  table.add("vector.iota", "%base step %s : T", "base + i * s in lane i.", parseIota);
+  table.add("vector.mask.range", "[%lo to %hi step %s] : index -> MASK",
+            "lo + i * s < hi in lane i.", parseMaskRange);
+  table.add("vector.table.lookup", "%table[%codes] : T, C -> R", "A table entry for each code.",
+            parseTableLookup);
 
-  table["vector.empty"] = [](Parser &p) -> Operands {
+  table.add("vector.empty", ": T", "A vector of no lanes.", [](Parser &p) -> Operands {
     LoomType type = parseVectorType(p);
     p.demand(type.lanes() == 0, "a vector without lanes", type);
     return {{p.b.make<arith::ConstantOp>(p.b.getZeroAttr(type.lower(p.context))), type}};
-  };
+  });
 
-  table["vector.splat"] = [](Parser &p) -> Operands {
+  table.add("vector.splat", "%a : T", "One scalar in every lane.", [](Parser &p) -> Operands {
     Operand scalar = p.operand();
     LoomType type = parseVectorType(p);
     p.check(scalar, type.withShape({}));
     return {{p.b.splat(scalar.value, type.lower(p.context)), type}};
-  };
+  });
 
-  table["vector.from_elements"] = [](Parser &p) -> Operands {
-    Operands lanes = p.operands();
-    LoomType type = parseVectorType(p);
-    p.demandCount(lanes.size(), type.lanes(), "operands");
-    for (const Operand &lane : lanes)
-      p.check(lane, type.withShape({}));
-    return {{p.b.fromLanes(type.lower(p.context), valuesOf(lanes)), type}};
-  };
+  table.add("vector.from_elements", "%a, ... : T", "One scalar for each lane.",
+            [](Parser &p) -> Operands {
+              Operands lanes = p.operands();
+              LoomType type = parseVectorType(p);
+              p.demandCount(lanes.size(), type.lanes(), "operands");
+              for (const Operand &lane : lanes)
+                p.check(lane, type.withShape({}));
+              return {{p.b.fromLanes(type.lower(p.context), valuesOf(lanes)), type}};
+            });
 
-  table["vector.select"] = [](Parser &p) -> Operands {
+  table.add("vector.select", "%mask, %a, %b : T", "Picks each lane.", [](Parser &p) -> Operands {
     Operands values = p.operands(3);
     LoomType type = parseVectorType(p);
     p.check(values[0], type.withElement("i1"));
     p.check(values[1], type);
     p.check(values[2], type);
     return {{p.b.select(values[0].value, values[1].value, values[2].value), type}};
-  };
+  });
 
-  table["vector.refine"] = [](Parser &p) -> Operands {
+  table.add("vector.refine", "%v : T -> U", "The same vector.", [](Parser &p) -> Operands {
     Operand source = parseVector(p);
     demandResult(p, p.annotationTo(source), source.type);
     return {source};
-  };
+  });
 }
 
 } // namespace hrx

@@ -226,51 +226,65 @@ static Operands parseRefinement(Parser &p) {
 }
 
 void addBufferOps(OpTable &table) {
-  table["buffer.alloca"] = parseAlloca;
-  table["buffer.assume.noalias"] = table["buffer.assume.alignment"] = parseBufferPromise;
-  table["buffer.assume.memory_space"] = parseMemorySpacePromise;
-  table["buffer.pack"] = parsePack;
+  table.add("buffer.alloca", "<workgroup> align(16) %bytes : buffer",
+            "Allocates. Also `<private>`, and `<global>` in a program.", parseAlloca);
+  table.add("buffer.assume.noalias", "%b, ... : buffer, ...",
+            "The same buffers, promised not to overlap.", parseBufferPromise);
+  table.add("buffer.assume.alignment", "%b, ... {minimum_alignment = 16} : buffer, ...",
+            "The same buffers, promised to be aligned.", parseBufferPromise);
+  table.add("buffer.assume.memory_space", "<global> %b : buffer", "The same buffer.",
+            parseMemorySpacePromise);
+  table.add("buffer.pack", "[align(4) %n, ...] : offset",
+            "Lays out ranges: the total size, then each start.", parsePack);
 
-  table["buffer.assume.same_root"] = [](Parser &p) -> Operands {
-    Operands buffers = p.operands(2);
-    p.annotation(buffers[0]);
-    for (const Operand &buffer : buffers)
-      p.check(buffer, LoomType::buffer());
-    return {buffers[0]};
-  };
+  table.add("buffer.assume.same_root", "%a, %b : buffer", "The first buffer.",
+            [](Parser &p) -> Operands {
+              Operands buffers = p.operands(2);
+              p.annotation(buffers[0]);
+              for (const Operand &buffer : buffers)
+                p.check(buffer, LoomType::buffer());
+              return {buffers[0]};
+            });
 
-  table["buffer.view"] = [](Parser &p) -> Operands {
-    const Token &buffer = p.peek();
-    Value origin = parseByteAddress(p);
-    return {{origin, parseDerivedView(p, p.lookup(buffer))}};
-  };
+  table.add("buffer.view", "%b[%bytes] : buffer -> VIEW", "A typed window on a buffer.",
+            [](Parser &p) -> Operands {
+              const Token &buffer = p.peek();
+              Value origin = parseByteAddress(p);
+              return {{origin, parseDerivedView(p, p.lookup(buffer))}};
+            });
 
-  table["buffer.load.i8.u"] = [](Parser &p) -> Operands {
-    Value byte = p.b.make<loom::LoadOp>(p.b.getI8Type(), parseByteAddress(p), Value(), 1);
-    return {{p.b.resize(byte, 32), LoomType::scalar("i32")}};
-  };
+  table.add("buffer.load.i8.u", "%b[%bytes]", "Loads a byte into an i32.",
+            [](Parser &p) -> Operands {
+              Value byte = p.b.make<loom::LoadOp>(p.b.getI8Type(), parseByteAddress(p), Value(), 1);
+              return {{p.b.resize(byte, 32), LoomType::scalar("i32")}};
+            });
 
-  table["buffer.store.i8"] = [](Parser &p) {
+  table.add("buffer.store.i8", "%x, %b[%bytes]", "Stores the low byte of an i32.", [](Parser &p) {
     Value byte = p.b.resize(p.operand(LoomType::scalar("i32")).value, 8);
     p.expect(",");
     p.b.make<loom::StoreOp>(byte, parseByteAddress(p), Value(), 1);
     return Operands();
-  };
+  });
 
   // Not an element's address: the origin of a view that nothing reads may lie anywhere.
-  table["view.subview"] = [](Parser &p) -> Operands {
-    Place place(p);
-    Value elements = p.b.i64(0);
-    for (auto [index, stride] : llvm::zip(place.indices, place.strides))
-      elements = p.b.add(elements, p.b.mul(index, stride));
-    Value bytes = p.b.mul(elements, place.view.type.element->bytes());
-    LoomType window = parseDerivedView(p, place.view);
-    window.windowStrides.assign(place.strides);
-    return {{p.b.make<loom::AdvanceOp>(place.view.value, bytes), window}};
-  };
+  table.add("view.subview", "%w[%i] : VIEW -> VIEW", "A window on a view.",
+            [](Parser &p) -> Operands {
+              Place place(p);
+              Value elements = p.b.i64(0);
+              for (auto [index, stride] : llvm::zip(place.indices, place.strides))
+                elements = p.b.add(elements, p.b.mul(index, stride));
+              Value bytes = p.b.mul(elements, place.view.type.element->bytes());
+              LoomType window = parseDerivedView(p, place.view);
+              window.windowStrides.assign(place.strides);
+              return {{p.b.make<loom::AdvanceOp>(place.view.value, bytes), window}};
+            });
 
-  table["view.refine"] = table["sanitizer.assert.layout"] = parseRefinement;
-  table["sanitizer.assert.access"] = parseAccessAssertion;
+  table.add("view.refine", "%w : VIEW -> VIEW", "The same view, with another type.",
+            parseRefinement);
+  table.add("sanitizer.assert.layout", "%w : VIEW -> VIEW", "Traps if extents or strides differ.",
+            parseRefinement);
+  table.add("sanitizer.assert.access", "<read> %w[%i] : VIEW", "Traps outside the view.",
+            parseAccessAssertion);
 }
 
 } // namespace hrx

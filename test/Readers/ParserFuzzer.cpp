@@ -2,6 +2,7 @@
 #include "Fuzzer.h"
 
 #include "hrx/Import/Import.h"
+#include "hrx/Import/Ops.h"
 #include "hrx/Syntax/Lexer.h"
 
 #include "mlir/IR/Verifier.h"

@@ -15,7 +15,4 @@ LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
 /// A config value given as text: a literal or an encoding, or else the text itself.
 Attribute parseBinding(StringRef text, MLIRContext *context);
 
-/// The names of the ops that can be compiled, sorted.
-std::vector<std::string> supportedOps();
-
 } // namespace hrx
