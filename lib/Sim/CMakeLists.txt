@@ -1,13 +1,13 @@
 hrx_add_library(hrxSimExecutor
   SOURCES
-    Executor/ByteSet.cpp Executor/CodeObject.cpp Executor/Disassembler.cpp Executor/Dispatch.cpp
-    Executor/GlobalMemory.cpp Executor/GridClock.cpp Executor/Lds.cpp Executor/Memory.cpp
-    Executor/OutsideWrites.cpp Executor/Program.cpp Executor/Races.cpp Executor/Shadow.cpp
+    Executor/ByteSet.cpp Executor/CodeObject.cpp Executor/DecodedCode.cpp Executor/Disassembler.cpp
+    Executor/Dispatch.cpp Executor/GlobalMemory.cpp Executor/GridClock.cpp Executor/Lds.cpp
+    Executor/Memory.cpp Executor/OutsideWrites.cpp Executor/Races.cpp Executor/Shadow.cpp
     Executor/Slices.cpp Executor/SpinLoops.cpp Executor/WaveOrder.cpp Executor/Workgroup.cpp
     Instructions/Addressing.cpp Instructions/Control.cpp Instructions/CrossLane.cpp
     Instructions/FloatRows.cpp Instructions/InstructionSet.cpp Instructions/IntegerRows.cpp
-    Instructions/LoadsAndStores.cpp Instructions/Matrix.cpp Instructions/ScalarAlu.cpp
-    Instructions/Statement.cpp Instructions/Synchronization.cpp
+    Instructions/LoadsAndStores.cpp Instructions/Matrix.cpp Instructions/MemoryOperation.cpp
+    Instructions/ScalarAlu.cpp Instructions/Statement.cpp Instructions/Synchronization.cpp
     Instructions/VectorAlu.cpp Instructions/VectorOperands.cpp
     Rules/AluWaits.cpp Rules/RuleChecker.cpp Rules/Spacing.cpp Rules/SpacingRules.cpp
     Rules/Usage.cpp Rules/WaitCounters.cpp

@@ -2,7 +2,7 @@
 // instruction.
 #include "Fuzzer.h"
 
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 #include "hrx/Artifact/CodeObject.h"
 
 using namespace hrx;
@@ -13,7 +13,7 @@ static void decodeKernels(const sim::CodeObject &code) {
       continue;
     DEMAND(code.sourceLines({&symbol.kernel->entry, 1}).size() == 1);
     try {
-      DEMAND(code.program(symbol.kernel->lanes).instructionAt(symbol.kernel->entry));
+      DEMAND(code.decoded(symbol.kernel->lanes).instructionAt(symbol.kernel->entry));
     } catch (const sim::Fault &) {
       continue;
     }

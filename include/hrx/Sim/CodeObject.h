@@ -16,7 +16,7 @@ class ObjectFile;
 namespace hrx::sim {
 
 class CodeObject;
-class Program;
+class DecodedCode;
 
 struct Kernel {
   /// Whether a manifest gives some buffer that access.
@@ -69,7 +69,7 @@ public:
   /// From the function that holds `address` to the next one; empty outside the code.
   ByteRange functionAround(uint64_t address) const;
   /// The code as decoded for one wave size.
-  Program &program(unsigned lanes) const { return *programs[lanes == 64]; }
+  DecodedCode &decoded(unsigned lanes) const { return *decodedForWaveSize[lanes == 64]; }
   /// Empty without DWARF line tables.
   std::vector<std::optional<SourceLine>> sourceLines(std::span<const uint64_t> addresses) const;
 
@@ -83,7 +83,7 @@ private:
   std::vector<Symbol> exported;
   ByteRange text;
   std::vector<uint64_t> functionStarts;
-  std::array<std::unique_ptr<Program>, 2> programs;
+  std::array<std::unique_ptr<DecodedCode>, 2> decodedForWaveSize;
 };
 
 } // namespace hrx::sim

@@ -1,12 +1,10 @@
 // Runs a grid of workgroups.
 #pragma once
 
+#include "hrx/Artifact/InstructionKind.h"
 #include "hrx/Sim/CodeObject.h"
 
 namespace hrx::sim {
-
-enum class InstructionKind : uint8_t { Valu, Salu, Vmem, Smem, Lds, Wait };
-using InstructionCounts = std::array<uint64_t, 6>;
 
 /// Why a kernel was stopped. The executor throws it, and `runDispatch` returns it.
 struct Fault {

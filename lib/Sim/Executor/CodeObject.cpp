@@ -1,6 +1,6 @@
 #include "hrx/Sim/CodeObject.h"
 
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/BinaryFormat/MsgPackReader.h"
@@ -259,8 +259,9 @@ CodeObject::CodeObject(std::string_view bytes, const Chip &chip, AddressSpace &m
     memory.free(image());
     throw;
   }
-  programs = {std::make_unique<Program>(*this, processor.str(), 32, loader.allowsXnack()),
-              std::make_unique<Program>(*this, processor.str(), 64, loader.allowsXnack())};
+  decodedForWaveSize = {
+      std::make_unique<DecodedCode>(*this, processor.str(), 32, loader.allowsXnack()),
+      std::make_unique<DecodedCode>(*this, processor.str(), 64, loader.allowsXnack())};
 }
 
 CodeObject::~CodeObject() = default;

@@ -1,6 +1,6 @@
 #include "Executor/Lds.h"
 
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 #include "Executor/Races.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -1,6 +1,6 @@
 #include "Executor/Races.h"
 
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -126,7 +126,7 @@ struct Wave {
   Lds *lds = nullptr;
   GlobalMemory *memory = nullptr;
   RaceCheck *races = nullptr;
-  Program *program = nullptr;
+  DecodedCode *decoded = nullptr;
   /// Of the current instruction; null unless profiling.
   InstructionCost *cost = nullptr;
 };

@@ -1,6 +1,6 @@
 #include "Executor/Workgroup.h"
 
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -34,7 +34,7 @@ WorkgroupRunner::WorkgroupRunner(const Dispatch &dispatch, const AddressSpace &a
   prototype.lds = &lds;
   prototype.memory = &memory;
   prototype.races = &races;
-  prototype.program = &kernel.code->program(kernel.lanes);
+  prototype.decoded = &kernel.code->decoded(kernel.lanes);
   registerFile = std::make_unique_for_overwrite<CacheLine[]>(
       allWaves.size() * vectorRegisterCount * kernel.lanes * sizeof(uint32_t) / sizeof(CacheLine));
   scratch.resize(allWaves.size() * kernel.lanes * prototype.scratchBytes / sizeof(uint32_t));
@@ -43,7 +43,7 @@ WorkgroupRunner::WorkgroupRunner(const Dispatch &dispatch, const AddressSpace &a
 /// "Initial Kernel Execution State" in LLVM's AMDGPUUsage gives the order.
 void WorkgroupRunner::prepareCommonRegisters() {
   const kernel_descriptor_t &descriptor = kernel.descriptor;
-  prototype.next = prototype.program->instructionAt(kernel.entry);
+  prototype.next = prototype.decoded->instructionAt(kernel.entry);
   prototype.setMode(field(
       descriptor.compute_pgm_rsrc1,
       COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_32 | COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_16_64 |
@@ -73,7 +73,7 @@ void WorkgroupRunner::prepareCommonRegisters() {
     std::memcpy(&prototype.sgprs[next],
                 memory.access(dispatch.kernargAddress + 4 * first, 4 * words, Use::Read),
                 4 * words);
-    prototype.next = prototype.program->instructionAt(kernel.entry + compatibilityPrologBytes);
+    prototype.next = prototype.decoded->instructionAt(kernel.entry + compatibilityPrologBytes);
   }
 }
 
@@ -215,7 +215,7 @@ void WorkgroupRunner::locate(Fault &fault) const {
   };
   auto instruction = [&](size_t index) -> std::string {
     return llvm::formatv("{0:x}: {1}", addresses[index] - kernel.code->image().base,
-                         prototype.program->textAt(addresses[index]));
+                         prototype.decoded->textAt(addresses[index]));
   };
   fault.message =
       llvm::formatv("{0}{1}\n  in kernel '{2}', workgroup ({3}, {4}, {5}), wave {6}, at {7}",

@@ -1,5 +1,5 @@
 // Branches, and the scalar instructions that reach beyond their operands.
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 #include "Instructions/InstructionSet.h"
 
 #include <chrono>
@@ -13,7 +13,7 @@ template <auto Condition> Action branch(Statement &statement) {
   const Instruction *target = findInstruction(statement.context.function, address);
   return [=](Wave &wave) {
     if (Condition(wave))
-      wave.jump(target ? target : wave.program->instructionAt(address));
+      wave.jump(target ? target : wave.decoded->instructionAt(address));
   };
 }
 
@@ -35,7 +35,7 @@ template <bool Saves, bool Jumps> Action programCounter(Statement &statement) {
   ScalarSource target = Jumps ? ScalarSource(statement.term(Saves), Format::B64) : ScalarSource();
   return [=, next = statement.context.nextAddress](Wave &wave) {
     if (Jumps)
-      wave.jump(wave.program->instructionAt(target.read(wave)));
+      wave.jump(wave.decoded->instructionAt(target.read(wave)));
     wave.setPair(link, next);
   };
 }

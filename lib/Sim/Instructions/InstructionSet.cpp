@@ -1,34 +1,11 @@
 #include "Instructions/InstructionSet.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
 
 namespace hrx::sim {
 namespace {
-
-constexpr StringRef waitPrefixes[] = {"s_wait",       "s_delay_alu",
-                                      "s_nop",        "s_clause",
-                                      "v_nop",        "s_dcache_inv",
-                                      "s_icache_inv", "s_gl1_inv",
-                                      "buffer_gl",    "buffer_inv",
-                                      "buffer_wb",    "global_inv",
-                                      "global_wb",    "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)"};
-constexpr StringRef scalarMemoryPrefixes[] = {"s_load", "s_buffer", "s_prefetch"};
-
-InstructionKind kindOf(StringRef text) {
-  auto isPrefix = [&](StringRef prefix) { return text.starts_with(prefix); };
-  if (text.starts_with("v_") && !text.starts_with("v_nop"))
-    return InstructionKind::Valu;
-  if (llvm::any_of(waitPrefixes, isPrefix))
-    return InstructionKind::Wait;
-  if (llvm::any_of(scalarMemoryPrefixes, isPrefix))
-    return InstructionKind::Smem;
-  return isPrefix("s_")    ? InstructionKind::Salu
-         : isPrefix("ds_") ? InstructionKind::Lds
-                           : InstructionKind::Vmem;
-}
 
 const InstructionSet &instructionSet() {
   // Never destroyed: a kernel may still be running when the process exits.
@@ -56,7 +33,7 @@ const Decoder *InstructionSet::find(StringRef mnemonic) const {
 }
 
 void decode(StringRef text, const Context &context, Instruction &instruction) {
-  instruction.kind = kindOf(text);
+  instruction.kind = kindOfInstruction(text);
   instruction.coherence = coherenceOf(text, context.chip.architecture);
   if (instruction.kind == InstructionKind::Wait && !instructionSet().find(text.split(' ').first))
     return;

@@ -3,17 +3,17 @@
 #include "Executor/Lds.h"
 #include "Executor/Races.h"
 #include "Instructions/InstructionSet.h"
+#include "Instructions/MemoryOperation.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
 
 namespace hrx::sim {
 namespace {
 
-/// `has` says whether the instruction has a modifier.
-Scope scopeOf(CacheBits bits, Use use, llvm::function_ref<bool(StringRef)> has) {
+Scope scopeOf(StringRef text, CacheBits bits, std::optional<Use> use) {
+  auto has = [&](StringRef word) { return hasModifier(text, word); };
   auto widest = [](bool isDevice, bool isWorkgroup) {
     return isDevice ? Scope::Device : isWorkgroup ? Scope::Workgroup : Scope::Wave;
   };
@@ -26,12 +26,6 @@ Scope scopeOf(CacheBits bits, Use use, llvm::function_ref<bool(StringRef)> has) 
   // With `slc`, the bits ask for streaming.
   bool missesInner = use == Use::Read && has("glc") && !has("slc");
   return widest(missesInner && (bits == CacheBits::Glc || has("dlc")), missesInner);
-}
-
-bool isLdsUpdate(StringRef mnemonic) {
-  return std::ranges::none_of(
-      std::array{"_load", "_read", "_store", "_write", "permute", "swizzle"},
-      [&](const char *word) { return mnemonic.contains(word); });
 }
 
 void arrive(Wave &wave) {
@@ -68,30 +62,28 @@ Coherence coherenceOf(StringRef text, const Architecture &architecture) {
     return {Scope::Wave, Coherence::Acquires};
   if (mnemonic.starts_with("buffer_wbinvl1"))
     return {Scope::Device, Coherence::Acquires};
-  if (mnemonic.starts_with("ds_") && mnemonic.contains("_rtn_"))
-    return {.traits = Coherence::UpdatesLds | Coherence::ReturnsValue};
-  if (mnemonic.starts_with("ds_"))
-    return isLdsUpdate(mnemonic) ? Coherence{.traits = Coherence::UpdatesLds} : Coherence{};
   bool isScalar = mnemonic.starts_with("s_load");
-  if (!isScalar && !llvm::is_contained({"global", "flat", "buffer"}, mnemonic.split('_').first))
+  if (!isScalar &&
+      !llvm::is_contained({"global", "flat", "buffer", "ds"}, mnemonic.split('_').first))
     return {};
 
-  auto has = [&](StringRef word) { return llvm::is_contained(llvm::split(text, ' '), word); };
-  Use use = mnemonic.contains("_atomic") ? Use::Atomic
-            : mnemonic.contains("_load") ? Use::Read
-                                         : Use::Write;
-  Coherence coherence{scopeOf(cacheBitsOf(architecture), use, has)};
+  auto [isLds, use, returnsValue] = memoryOperationOf(text);
+  Coherence coherence;
   auto add = [&](bool holds, uint16_t trait) { coherence.traits |= holds ? trait : 0; };
+  if (isLds) {
+    add(use == Use::Atomic, Coherence::UpdatesLds);
+    add(use == Use::Atomic && returnsValue, Coherence::ReturnsValue);
+    return coherence;
+  }
+  coherence.scope = scopeOf(text, cacheBitsOf(architecture), use);
+  add(returnsValue, Coherence::ReturnsValue);
   bool reachesDevice = coherence.scope == Scope::Device;
   add(isScalar, Coherence::IsScalar);
   add(reachesDevice && use == Use::Read, Coherence::Polls);
   add(reachesDevice && mnemonic.ends_with("_inv"), Coherence::Acquires);
   add(mnemonic.contains("_cmpswap"), Coherence::ComparesAndSwaps);
   add(mnemonic.contains("_swap"), Coherence::Exchanges);
-  add(use == Use::Read ||
-          (use == Use::Atomic && (has("glc") || has("sc0") || text.contains("_RETURN"))),
-      Coherence::ReturnsValue);
-  add(reachesDevice && coherence.traits & Coherence::ReturnsValue, Coherence::Observes);
+  add(reachesDevice && returnsValue, Coherence::Observes);
   return coherence;
 }
 

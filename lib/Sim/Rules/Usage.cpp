@@ -1,5 +1,7 @@
 #include "Rules/Usage.h"
 
+#include "Instructions/MemoryOperation.h"
+
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -175,17 +177,14 @@ private:
   }
 
   void describeVectorMemory() {
-    bool isLds = startsWith({"ds_"}), isAtomic = contains({"_atomic"});
+    auto [isLds, use, returns] = memoryOperationOf(text);
+    bool stores = use == Use::Write || use == Use::Atomic;
     usage.traits |= isLds ? trait::Lds : trait::Vmem;
     markIf(startsWith({"buffer_"}), trait::Buffer);
     markIf(startsWith({"flat_"}), trait::Flat);
-    markIf(isAtomic, trait::Atomic);
+    markIf(use == Use::Atomic && !isLds, trait::Atomic);
     markIf(startsWith({"buffer_wbl2", "global_wb"}), trait::WriteBack);
-    bool stores = isAtomic || contains({"_store"});
     markIf(stores && !isLds && !startsWith({"scratch_"}), trait::Publishes);
-    bool returns = contains({"_load", "_read", "_rtn", "permute", "swizzle"}) ||
-                   (isAtomic && (statement.take("glc") || statement.take("sc0") ||
-                                 statement.take("th").value_or("").ends_with("_RETURN")));
 
     // An access is not issued before the vector ALU has written its results.
     usage.aluWaits = alu::VectorResults;
@@ -199,7 +198,7 @@ private:
     size_t data = usage.is(trait::Buffer) ? 0 : returns + 1;
     for (auto [position, term] : llvm::enumerate(terms)) {
       bool isResult = returns && position == 0;
-      bool isData = position == data && (stores || contains({"_write"}));
+      bool isData = position == data && stores;
       uint16_t roles = isResult ? role::VectorResult : 0;
       if (isData && term.count > 2 && !isLds &&
           (!usage.is(trait::Buffer) || terms.back().kind != Term::Scalar))

@@ -8,10 +8,10 @@ namespace hrx::sim {
 class Disassembler;
 
 /// Thread-safe.
-class Program {
+class DecodedCode {
 public:
-  Program(const CodeObject &code, std::string processor, unsigned lanes, bool mayBeReplayed);
-  ~Program();
+  DecodedCode(const CodeObject &code, std::string processor, unsigned lanes, bool mayBeReplayed);
+  ~DecodedCode();
 
   /// Throws `Fault` if no instruction starts there.
   const Instruction *instructionAt(uint64_t address);

@@ -1,4 +1,4 @@
-#include "Executor/Program.h"
+#include "Executor/DecodedCode.h"
 
 #include "Executor/Disassembler.h"
 #include "Executor/SpinLoops.h"
@@ -37,16 +37,17 @@ private:
 
 } // namespace
 
-Program::Program(const CodeObject &code, std::string processor, unsigned lanes, bool mayBeReplayed)
+DecodedCode::DecodedCode(const CodeObject &code, std::string processor, unsigned lanes,
+                         bool mayBeReplayed)
     : code(code), processor(std::move(processor)), lanes(lanes), mayBeReplayed(mayBeReplayed) {}
 
-Program::~Program() = default;
+DecodedCode::~DecodedCode() = default;
 
-std::span<const std::byte> Program::bytesIn(ByteRange range) const {
+std::span<const std::byte> DecodedCode::bytesIn(ByteRange range) const {
   return {code.image().at(range.begin), range.end - range.begin};
 }
 
-const Instruction *Program::instructionAt(uint64_t address) {
+const Instruction *DecodedCode::instructionAt(uint64_t address) {
   std::lock_guard lock(mutex);
   if (ByteRange range = code.functionAround(address); range.begin < range.end) {
     auto [function, isNew] = functions.try_emplace(range.begin);
@@ -59,13 +60,13 @@ const Instruction *Program::instructionAt(uint64_t address) {
               llvm::formatv("jump to {0:x}, where no instruction starts", address)};
 }
 
-std::string Program::textAt(uint64_t address) {
+std::string DecodedCode::textAt(uint64_t address) {
   std::lock_guard lock(mutex);
   uint64_t end = code.functionAround(address).end;
   return address < end ? disassembler->disassemble(bytesIn({address, end})).text : "";
 }
 
-Program::Function Program::decodeFunction(ByteRange range) {
+DecodedCode::Function DecodedCode::decodeFunction(ByteRange range) {
   if (!disassembler)
     disassembler = std::make_unique<Disassembler>(processor, code.chip().architecture, lanes);
 
@@ -106,7 +107,7 @@ uint16_t traitsOf(const Kernel &kernel) {
   uint16_t traits = 0;
   uint64_t end = kernel.code->functionAround(kernel.entry).end;
   for (const Instruction *instruction =
-           kernel.code->program(kernel.lanes).instructionAt(kernel.entry);
+           kernel.code->decoded(kernel.lanes).instructionAt(kernel.entry);
        instruction->address < end; ++instruction)
     traits |= instruction->coherence.traits;
   return traits;
