@@ -3,7 +3,12 @@
 
 #include "hrx/Backend/Backend.h"
 #include "hrx/Compiler/Compile.h"
-#include "hrx/Dialect/Loom.h"
+
+#include "llvm/Support/LogicalResult.h"
+
+namespace mlir {
+class Location;
+} // namespace mlir
 
 namespace hrx {
 
@@ -14,10 +19,10 @@ struct KernelReport {
 };
 
 /// What the back end does not know is a dash in the table, and has no key in JSON.
-std::string formatReport(ArrayRef<KernelReport> kernels, ReportFormat format);
+std::string formatReport(llvm::ArrayRef<KernelReport> kernels, ReportFormat format);
 
 /// Reports each budget that the kernel exceeds, and warns of a spill.
-LogicalResult checkBudget(const Budget &budget, const KernelEntry &entry, const KernelUsage &usage,
-                          Location kernel);
+llvm::LogicalResult checkBudget(const Budget &budget, const KernelEntry &entry,
+                                const KernelUsage &usage, mlir::Location kernel);
 
 } // namespace hrx

@@ -4,6 +4,7 @@ target_link_options(hrxSharedModule PRIVATE LINKER:--build-id=0x0123456789)
 set_target_properties(hrxSharedModule PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 hrx_add_unit_test(CompilerTests SOURCES BuildIdTest.cpp EmbeddingTest.cpp MessagesTest.cpp
+  ReportTest.cpp
   LINK hrxCompiler hrxSharedModule)
 target_include_directories(CompilerTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(CompilerTests PRIVATE -O0)
