@@ -26,6 +26,13 @@ std::string formatOf(loom::FragmentLoadOp load) {
   return loom::spellType(isPacked ? load.getStored() : elementOf(load));
 }
 
+/// K, if the op's fragment is an input.
+template <typename Op> static std::optional<int64_t> depthOf(Op op) {
+  if (!isInput(op.getRole()))
+    return std::nullopt;
+  return loom::integerValue(op.getRole() == FragmentRole::Lhs ? op.getColumns() : op.getRows());
+}
+
 static std::optional<Declaration> declare(Operation *op) {
   return TypeSwitch<Operation *, std::optional<Declaration>>(op)
       .Case([](loom::MmaOp product) {
@@ -33,10 +40,7 @@ static std::optional<Declaration> declare(Operation *op) {
                            product.getType()};
       })
       .Case<loom::FragmentOp, loom::FragmentLoadOp, loom::FragmentRepackOp>([](auto each) {
-        Value depth = each.getRole() == FragmentRole::Lhs ? each.getColumns() : each.getRows();
-        return Declaration{each.getRole(), formatOf(each),
-                           isInput(each.getRole()) ? loom::integerValue(depth) : std::nullopt,
-                           each.getType()};
+        return Declaration{each.getRole(), formatOf(each), depthOf(each), each.getType()};
       })
       .Default([](Operation *) { return std::nullopt; });
 }
@@ -45,33 +49,55 @@ static bool takes(const MatrixForm &form, StringRef format) {
   return form.input == ElementFormat::named(format).input;
 }
 
-/// An epilogue may hold 16-bit floats lane for lane beside an f32 accumulator.
-static bool isBesideSingles(FragmentRole role, StringRef format, Type payload, unsigned waveSize) {
-  return role == FragmentRole::Result && (format == "f16" || format == "bf16") &&
-         loom::laneCount(payload) == matrixSide * matrixSide / waveSize;
+static bool holds(const MatrixForm &form, FragmentRole role, StringRef format) {
+  return isInput(role) ? takes(form, format) : form.accumulator == format;
 }
 
-/// Nothing if the chip has no such fragment.
-static std::optional<LaneLayout> layoutOn(const Chip &chip, unsigned waveSize,
-                                          const Declaration &fragment) {
-  StringRef format = fragment.format;
-  if (isBesideSingles(fragment.role, format, fragment.type, waveSize))
-    format = "f32";
-  for (const MatrixForm &form : formsOf(chip, waveSize))
-    if (isInput(fragment.role) ? takes(form, format) && fragment.k == form.k
-                               : form.accumulator == format)
-      return isInput(fragment.role) ? form.inputs : form.results;
-  return std::nullopt;
+static const LaneLayout &layoutIn(const MatrixForm &form, FragmentRole role) {
+  return role == FragmentRole::Lhs   ? form.inputs.lhs
+         : role == FragmentRole::Rhs ? form.inputs.rhs
+                                     : form.results;
+}
+
+static bool isPacked(const MatrixForm &form, FragmentRole role) {
+  return isInput(role) && form.packedBits() != 0;
+}
+
+static int64_t payloadLanes(const MatrixForm &form, FragmentRole role) {
+  const LaneLayout &layout = layoutIn(form, role);
+  return isPacked(form, role) ? layout.elements() * form.packedBits() / 32
+                              : layout.elements() * layout.spacing;
 }
 
 /// In Loom's spelling.
 static std::string payloadType(const MatrixForm &form, FragmentRole role) {
-  if (!isInput(role))
-    return llvm::formatv("vector<{0}x{1}>", form.results.elements * form.results.spacing,
-                         form.accumulator);
-  if (form.packedBits() == 0)
-    return llvm::formatv("vector<{0}x{1}>", form.inputs.elements, form.input);
-  return llvm::formatv("vector<{0}xi32>", form.inputs.elements * form.packedBits() / 32);
+  StringRef element = isInput(role) ? form.input : form.accumulator;
+  return llvm::formatv("vector<{0}x{1}>", payloadLanes(form, role),
+                       isPacked(form, role) ? "i32" : element);
+}
+
+/// An epilogue may hold 16-bit floats lane for lane beside an f32 accumulator.
+static bool isBesideSingles(const Chip &chip, unsigned waveSize, FragmentRole role,
+                            StringRef format, Type payload) {
+  return role == FragmentRole::Result && (format == "f16" || format == "bf16") &&
+         llvm::any_of(formsOf(chip, waveSize), [&](const MatrixForm &form) {
+           return form.accumulator == "f32" && payloadLanes(form, role) == loom::laneCount(payload);
+         });
+}
+
+/// Nothing if the chip has no such fragment. Among forms that differ in M or N, the payload picks.
+static std::optional<LaneLayout> layoutOn(const Chip &chip, unsigned waveSize,
+                                          const Declaration &fragment) {
+  FragmentRole role = fragment.role;
+  StringRef format = fragment.format;
+  if (isBesideSingles(chip, waveSize, role, format, fragment.type))
+    format = "f32";
+  std::optional<LaneLayout> layout;
+  for (const MatrixForm &form : formsOf(chip, waveSize))
+    if (holds(form, role, format) && (!isInput(role) || fragment.k == form.k) &&
+        (!layout || payloadLanes(form, role) == loom::laneCount(fragment.type)))
+      layout = layoutIn(form, role);
+  return layout;
 }
 
 FragmentRules::FragmentRules(loom::KernelOp kernel, const Chip &chip, Emitter &b)
@@ -118,6 +144,14 @@ const MatrixForm *FragmentRules::findForm(function_ref<bool(const MatrixForm &)>
   return nullptr;
 }
 
+static std::string summarize(const MatrixForm &form) {
+  std::string lhs = payloadType(form, FragmentRole::Lhs),
+              rhs = payloadType(form, FragmentRole::Rhs);
+  return llvm::formatv("{0}x{1}x{2} of {3} takes {4} for lhs and {5}rhs, and {6} for init", form.m,
+                       form.n, form.k, form.input, lhs, lhs == rhs ? "" : rhs + " for ",
+                       payloadType(form, FragmentRole::Init));
+}
+
 LogicalResult FragmentRules::withAlternatives(InFlightDiagnostic error, StringRef format) const {
   auto isRelevant = [&](const MatrixForm &form) {
     return takes(form, format) || form.accumulator == format;
@@ -125,11 +159,7 @@ LogicalResult FragmentRules::withAlternatives(InFlightDiagnostic error, StringRe
   bool showsAll = !findForm(isRelevant);
   for (const MatrixForm &form : formsOf(chip, waveSize))
     if (showsAll || isRelevant(form))
-      error.attachNote(UnknownLoc::get(b.getContext()))
-          << llvm::formatv("16x16x{0} of {1} takes {2} for lhs and rhs, and {3} for init", form.k,
-                           form.input, payloadType(form, FragmentRole::Lhs),
-                           payloadType(form, FragmentRole::Init))
-                 .str();
+      error.attachNote(UnknownLoc::get(b.getContext())) << summarize(form);
   return error;
 }
 
@@ -150,12 +180,12 @@ FailureOr<LaneLayout> FragmentRules::layoutOf(Value height, Value width, Fragmen
     return report(b.getLoc(), Diag::NotConstant, "a fragment's shape");
   if (isInput(role) && format == "i32")
     return report(b.getLoc(), Diag::MissingSchema);
-  if (isBesideSingles(role, format, payload, waveSize))
+  if (isBesideSingles(chip, waveSize, role, format, payload))
     return layoutOf(height, width, role, "f32", loom::withElement(payload, b.getF32Type()));
   const MatrixForm *form = findForm([&](const MatrixForm &each) {
-    return (isInput(role) ? takes(each, format) : each.accumulator == format) &&
-           rows == (role == FragmentRole::Rhs ? each.k : matrixSide) &&
-           columns == (role == FragmentRole::Lhs ? each.k : matrixSide);
+    const LaneLayout &layout = layoutIn(each, role);
+    return holds(each, role, format) && rows == layout.rows.size() &&
+           columns == layout.columns.size();
   });
   if (!form)
     return withAlternatives(report(b.getLoc(), Diag::FragmentShape, chip.name, stringifyEnum(role),
@@ -163,7 +193,7 @@ FailureOr<LaneLayout> FragmentRules::layoutOf(Value height, Value width, Fragmen
                             format);
   if (failed(checkPayload(*form, role, payload)))
     return failure();
-  return isInput(role) ? form->inputs : form->results;
+  return layoutIn(*form, role);
 }
 
 FailureOr<FragmentRules::Product> FragmentRules::productFor(loom::MmaOp op) {
@@ -194,7 +224,7 @@ FailureOr<FragmentRules::Product> FragmentRules::productFor(loom::MmaOp op) {
                             lhs.format);
   for (auto [payload, role] : llvm::zip(
            op.getOperands(), std::array{FragmentRole::Lhs, FragmentRole::Rhs, FragmentRole::Init}))
-    if (failed(checkRole(payload, role, isInput(role) ? form->inputs : form->results)) ||
+    if (failed(checkRole(payload, role, layoutIn(*form, role))) ||
         failed(checkPayload(*form, role, payload.getType())))
       return failure();
   return Product{form, lhs.format, rhs.format};
@@ -213,7 +243,7 @@ Operation *FragmentRules::findMisledOp() const {
   kernel.getDevice().walk([&](Operation *op) {
     std::optional<Declaration> fragment = declare(op);
     if (auto store = dyn_cast<loom::FragmentStoreOp>(op))
-      fragment = {store.getRole(), loom::spellType(elementOf(store.getPayload())), matrixSide,
+      fragment = {store.getRole(), loom::spellType(elementOf(store.getPayload())), depthOf(store),
                   store.getPayload().getType()};
     std::optional<LaneLayout> before =
         fragment ? layoutOn(*original, waveSize, *fragment) : std::nullopt;

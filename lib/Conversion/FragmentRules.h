@@ -2,7 +2,8 @@
 #pragma once
 
 #include "FragmentFlow.h"
-#include "MatrixForms.h"
+
+#include "hrx/Target/MatrixForms.h"
 
 namespace hrx {
 

@@ -11,6 +11,11 @@ using loom::FragmentRole;
 
 static Type elementOf(Value payload) { return getElementTypeOrSelf(payload); }
 
+/// An lhs is treated as its transpose, so that the rows of both inputs run along K.
+static LaneLayout upright(const LaneLayout &layout, FragmentRole role) {
+  return role == FragmentRole::Lhs ? layout.transposed() : layout;
+}
+
 namespace {
 class MatrixLowering {
 public:
@@ -54,25 +59,66 @@ private:
   }
 
   Value laneId() { return b.make<loom::QueryOp>(loom::QueryKind::LaneId); }
-  Value laneInGroup() { return b.mask(laneId(), matrixSide - 1); }
-  Value laneGroup() { return b.shiftRight(laneId(), llvm::Log2_64(matrixSide)); }
 
-  /// The position of this lane's first element.
-  Value groupStart(const LaneLayout &layout) {
-    if (wave.waveSize == 32 || layout.perHighBit == 2 * layout.perLowBit)
-      return b.mul(laneGroup(), layout.perLowBit);
-    return b.add(b.mul(b.mask(laneGroup(), 1), layout.perLowBit),
-                 b.mul(b.shiftRight(laneGroup(), 1), layout.perHighBit));
+  /// The position of this lane's first element. Bits of the lane's number that stay next to each
+  /// other are moved together.
+  Value firstPosition(const LaneLayout::Axis &axis) {
+    unsigned laneBits = llvm::Log2_32(wave.waveSize);
+    auto weight = [&](unsigned bit) { return axis.position(1 << bit, 0); };
+    Value position;
+    for (unsigned low = 0, end = 1; low < laneBits; low = end++) {
+      if (weight(low) == 0)
+        continue;
+      while (end < laneBits && weight(end) == 2 * weight(end - 1))
+        ++end;
+      Value field = b.shiftRight(laneId(), low);
+      Value term =
+          b.mul(end == laneBits ? field : b.mask(field, (1 << (end - low)) - 1), weight(low));
+      position = position ? b.add(position, term) : term;
+    }
+    return position ? position : b.i64(0);
   }
 
-  /// The address of this lane's first element, and the elements from each to the next.
-  template <typename Op> std::pair<Value, Value> laneShare(Op op, const LaneLayout &layout) {
-    Value across = op.getColumnStride(), along = op.getRowStride();
+  /// Where this lane's elements lie in memory, as runs of equal length.
+  struct Share {
+    SmallVector<Value, 1> runStarts;
+    /// The elements from each of a run to the next.
+    Value step;
+  };
+
+  template <typename Op> Share laneShare(Op op, const LaneLayout &given) {
+    LaneLayout layout = upright(given, op.getRole());
+    Value across = op.getColumnStride(), down = op.getRowStride();
     if (op.getRole() == FragmentRole::Lhs)
-      std::swap(across, along);
-    Value elements = b.add(b.mul(laneInGroup(), across), b.mul(groupStart(layout), along));
-    return {b.make<loom::AdvanceOp>(op.getOrigin(), b.mul(elements, bytesOf(op.getStored()))),
-            b.mul(along, layout.perElement)};
+      std::swap(across, down);
+    auto advance = [&](Value address, Value elements) -> Value {
+      return b.make<loom::AdvanceOp>(address, b.mul(elements, bytesOf(op.getStored())));
+    };
+    auto distanceTo = [&](int64_t element) {
+      return b.add(b.mul(down, layout.rows.position(0, element)),
+                   b.mul(across, layout.columns.position(0, element)));
+    };
+    Value column = b.mul(firstPosition(layout.columns), across);
+    Value first = advance(op.getOrigin(), b.add(column, b.mul(firstPosition(layout.rows), down)));
+    Share share{{first}, distanceTo(1)};
+    for (int64_t run = layout.runLength(), start = run; start < layout.elements(); start += run)
+      share.runStarts.push_back(advance(first, distanceTo(start)));
+    return share;
+  }
+
+  /// One lane of the result for each element.
+  Value loadShare(loom::FragmentLoadOp op, const LaneLayout &layout, Type element) {
+    Share share = laneShare(op, layout);
+    Type type = VectorType::get(layout.runLength(), element);
+    auto runs = llvm::map_to_vector(share.runStarts, [&](Value start) -> Value {
+      return b.make<loom::LoadOp>(type, start, share.step, bytesOf(element));
+    });
+    if (runs.size() == 1)
+      return runs.front();
+    SmallVector<Value> lanes;
+    for (Value run : runs)
+      lanes.append(b.lanes(run));
+    return b.fromLanes(VectorType::get(layout.elements(), element), lanes);
   }
 
   static int64_t bytesOf(Type element) { return element.getIntOrFloatBitWidth() / 8; }
@@ -93,7 +139,7 @@ private:
     if (layout.spacing == 1)
       return b.reinterpret(elements, payload);
     auto positions = llvm::map_to_vector(llvm::seq(loom::laneCount(payload)), [&](int64_t lane) {
-      return lane % layout.spacing == 0 ? lane / layout.spacing : layout.elements;
+      return lane % layout.spacing == 0 ? lane / layout.spacing : layout.elements();
     });
     return b.shuffle(elements, b.floating(elements.getType(), 0), positions);
   }
@@ -102,7 +148,7 @@ private:
     if (layout.spacing == 1)
       return payload;
     return b.shuffle(payload, payload,
-                     llvm::map_to_vector(llvm::seq(layout.elements), [&](int64_t element) {
+                     llvm::map_to_vector(llvm::seq(layout.elements()), [&](int64_t element) {
                        return element * layout.spacing;
                      }));
   }
@@ -111,14 +157,10 @@ private:
     FailureOr<LaneLayout> layout = rules.layoutOf(op, op.getRole(), formatOf(op), op.getType());
     if (failed(layout))
       return failure();
-    auto [address, step] = laneShare(op, *layout);
     bool isFloat8 = isa<Float8E4M3FNType, Float8E5M2Type>(op.getStored());
-    auto loaded =
-        VectorType::get(layout->elements, isFloat8 ? Type(b.getI8Type()) : op.getStored());
-    FailureOr<Value> elements =
-        b.make<loom::LoadOp>(loaded, address, step, bytesOf(op.getStored())).getResult();
+    FailureOr<Value> elements = loadShare(op, *layout, isFloat8 ? b.getI8Type() : op.getStored());
     if (isFloat8 && isa<FloatType>(elementOf(op)))
-      elements = b.make<loom::Float8ExtendOp>(loaded.clone(b.getF32Type()),
+      elements = b.make<loom::Float8ExtendOp>(VectorType::get(layout->elements(), b.getF32Type()),
                                               isa<Float8E5M2Type>(op.getStored())
                                                   ? loom::Float8Format::E5M2
                                                   : loom::Float8Format::E4M3,
@@ -138,8 +180,11 @@ private:
     if (failed(layout) || failed(rules.checkRole(payload, op.getRole(), *layout)) ||
         failed(elements = convert(gather(payload, *layout), op.getStored())))
       return failure();
-    auto [address, step] = laneShare(op, *layout);
-    b.make<loom::StoreOp>(*elements, address, step, bytesOf(op.getStored()));
+    Share share = laneShare(op, *layout);
+    int64_t run = layout->runLength();
+    for (auto [number, start] : llvm::enumerate(share.runStarts))
+      b.make<loom::StoreOp>(b.slice(*elements, int64_t(number) * run, run), start, share.step,
+                            bytesOf(op.getStored()));
     return Value();
   }
 
@@ -152,32 +197,49 @@ private:
     return picked;
   }
 
-  /// All the positions along a layout's own axis, for this lane's position across it.
-  SmallVector<Value> wholeLine(Value elements, const LaneLayout &layout) {
-    if (layout.perLowBit == 0)
-      return b.lanes(elements);
-    unsigned groups = wave.waveSize / matrixSide;
-    SmallVector<SmallVector<Value>, 0> fromPeer{b.lanes(elements)};
-    for (unsigned peer : llvm::seq(1U, groups))
-      fromPeer.push_back(b.lanes(wave.fromXorLane(elements, peer * matrixSide)));
-    SmallVector<Value> line(layout.elements * groups);
-    for (unsigned holder : llvm::seq(groups))
-      for (int64_t element : llvm::seq(layout.elements))
-        line[layout.position(element, holder)] =
-            pick(laneGroup(), llvm::map_to_vector(llvm::seq(groups), [&](unsigned own) {
-                   return fromPeer[own ^ holder][element];
-                 }));
-    return line;
+  /// Where each column has a lane of its own, a group is a run of lanes with one for each column.
+  Value laneGroup(const LaneLayout &layout) {
+    return b.shiftRight(laneId(), llvm::Log2_64(layout.columns.size()));
   }
 
-  /// Swaps the position across with the position along, by exchanging ever smaller blocks.
-  void transpose(MutableArrayRef<Value> line) {
-    for (int64_t block = matrixSide / 2; block != 0; block /= 2) {
+  /// All the rows of this lane's column.
+  SmallVector<Value> wholeColumn(Value elements, const LaneLayout &layout) {
+    int64_t width = layout.columns.size();
+    int64_t groups = layout.rows.ignoresLane() ? 1 : wave.waveSize / width;
+    SmallVector<SmallVector<Value>, 0> fromPeer{b.lanes(elements)};
+    for (int64_t peer : llvm::seq<int64_t>(1, groups))
+      fromPeer.push_back(b.lanes(wave.fromXorLane(elements, peer * width)));
+    SmallVector<Value> column(layout.rows.size());
+    for (int64_t holder : llvm::seq(groups))
+      for (int64_t element : llvm::seq(layout.elements()))
+        column[layout.rows.position(holder * width, element)] =
+            pick(laneGroup(layout), llvm::map_to_vector(llvm::seq(groups), [&](int64_t own) {
+                   return fromPeer[own ^ holder][element];
+                 }));
+    return column;
+  }
+
+  /// The inverse of `wholeColumn`.
+  Value ownRows(ArrayRef<Value> column, const LaneLayout &layout) {
+    int64_t width = layout.columns.size();
+    int64_t groups = layout.rows.ignoresLane() ? 1 : wave.waveSize / width;
+    auto own = llvm::map_to_vector(llvm::seq(layout.elements()), [&](int64_t element) {
+      return pick(laneGroup(layout), llvm::map_to_vector(llvm::seq(groups), [&](int64_t group) {
+                    return column[layout.rows.position(group * width, element)];
+                  }));
+    });
+    return b.fromLanes(VectorType::get(layout.elements(), column.front().getType()), own);
+  }
+
+  /// Swaps the rows and columns of a square, by exchanging ever smaller blocks.
+  void transpose(MutableArrayRef<Value> column) {
+    auto side = int64_t(column.size());
+    for (int64_t block = side / 2; block != 0; block /= 2) {
       Value isSecond = b.compare(arith::CmpIPredicate::ne, b.mask(laneId(), block), 0);
-      for (int64_t first : llvm::seq(matrixSide)) {
+      for (int64_t first : llvm::seq(side)) {
         if (first & block)
           continue;
-        Value &low = line[first], &high = line[first + block];
+        Value &low = column[first], &high = column[first + block];
         Value received = wave.fromXorLane(b.select(isSecond, low, high), block);
         low = b.select(isSecond, received, low);
         high = b.select(isSecond, high, received);
@@ -202,21 +264,15 @@ private:
         failed(elements = convert(gather(op.getPayload(), *before), elementOf(op))))
       return failure();
 
-    bool swapsAxes = (from == FragmentRole::Lhs) != (op.getRole() == FragmentRole::Lhs);
-    if (!swapsAxes && *before == *after)
+    if (*before == *after)
       return spread(*elements, *after, op.getType());
-    // Only a square has a shape that suits two roles.
-    SmallVector<Value> line = wholeLine(*elements, *before);
-    if (swapsAxes)
-      transpose(line);
-    int64_t groups = after->perLowBit == 0 ? 1 : wave.waveSize / matrixSide;
-    auto own = llvm::map_to_vector(llvm::seq(after->elements), [&](int64_t element) {
-      return pick(laneGroup(), llvm::map_to_vector(llvm::seq(groups), [&](int64_t group) {
-                    return line[after->position(element, group)];
-                  }));
-    });
-    return spread(b.fromLanes(VectorType::get(after->elements, elementOf(op)), own), *after,
-                  op.getType());
+    LaneLayout held = upright(*before, from), wanted = upright(*after, op.getRole());
+    if (!held.columns.followsLane() || held.columns != wanted.columns)
+      return report(b.getLoc(), Diag::NotBuiltYet, "repacking between these two layouts");
+    SmallVector<Value> column = wholeColumn(*elements, held);
+    if ((from == FragmentRole::Lhs) != (op.getRole() == FragmentRole::Lhs))
+      transpose(column);
+    return spread(ownRows(column, wanted), *after, op.getType());
   }
 
   FailureOr<Value> lower(loom::MmaOp op) {
@@ -225,7 +281,7 @@ private:
       return failure();
     const auto &[form, lhsFormat, rhsFormat] = *product;
     if (chip.amd().flushesHalfProducts && (form->input == "f16" || form->input == "bf16"))
-      return multiplyAsSingles(b, op.getLhs(), op.getRhs(), op.getInit());
+      return multiplyAsSingles(b, *form, op.getLhs(), op.getRhs(), op.getInit());
     return multiply(b, *form, {op.getLhs(), ElementFormat::named(lhsFormat)},
                     {op.getRhs(), ElementFormat::named(rhsFormat)}, op.getInit(), op.getSaturate());
   }

@@ -11,13 +11,20 @@ static Value asOperand(Emitter &b, Value payload, unsigned bits) {
   return b.reinterpret(payload, lanes == 1 ? element : VectorType::get(lanes, element));
 }
 
+static bool isMfma(const MatrixForm &form) { return form.intrinsic.starts_with("mfma"); }
+
+/// The intrinsics of 8-bit floats name each input's format.
+static StringRef suffixOf(const ElementFormat &format) {
+  return format.isE5M2 ? ".bf8" : format.input.starts_with("f8") ? ".fp8" : "";
+}
+
 static Value issue(Emitter &b, const MatrixForm &form, const Factor &lhs, const Factor &rhs,
                    Value init, bool saturate = false) {
   Value left = asOperand(b, lhs.payload, form.inputBits);
   Value right = asOperand(b, rhs.payload, form.inputBits);
   Value sum = asOperand(b, init, form.accumulator == "bf16" ? 16 : 0);
   SmallVector<Value> operands{left, right, sum};
-  if (form.isMfma())
+  if (isMfma(form))
     operands.append(/*cbsz, abid and blgp: no broadcasts*/ 3, b.i32(0));
   else if (form.accumulator == "i32")
     operands = {truthValue(b, lhs.format.isSigned),
@@ -28,7 +35,7 @@ static Value issue(Emitter &b, const MatrixForm &form, const Factor &lhs, const 
                 truthValue(b, saturate)};
   else if (form.accumulator != "f32")
     operands.push_back(/*inHighHalves=*/truthValue(b, false));
-  Value result = amdgcn(b, form.intrinsic + lhs.format.intrinsicSuffix + rhs.format.intrinsicSuffix,
+  Value result = amdgcn(b, form.intrinsic + suffixOf(lhs.format) + suffixOf(rhs.format),
                         sum.getType(), operands);
   return b.reinterpret(result, init.getType());
 }
@@ -50,7 +57,7 @@ static Value multiplyAsSigned(Emitter &b, const MatrixForm &form, const Factor &
 
 Value multiply(Emitter &b, const MatrixForm &form, const Factor &lhs, const Factor &rhs, Value init,
                bool saturate) {
-  if (!form.isMfma() || form.accumulator != "i32")
+  if (!isMfma(form) || form.accumulator != "i32")
     return issue(b, form, lhs, rhs, init, saturate);
   if (!saturate)
     return multiplyAsSigned(b, form, lhs, rhs, init);
@@ -59,9 +66,10 @@ Value multiply(Emitter &b, const MatrixForm &form, const Factor &lhs, const Fact
   return b.make<LLVM::SAddSat>(init, product);
 }
 
-Value multiplyAsSingles(Emitter &b, Value lhs, Value rhs, Value init) {
-  const MatrixForm *form = llvm::find_if(
-      layouts::matrixForms, [](const MatrixForm &each) { return each.input == "f32"; });
+Value multiplyAsSingles(Emitter &b, const MatrixForm &halves, Value lhs, Value rhs, Value init) {
+  const MatrixForm *form = llvm::find_if(MatrixForm::all(), [&](const MatrixForm &each) {
+    return each.input == "f32" && each.results == halves.results;
+  });
   auto element = [&](Value payload, int64_t position) {
     return Factor{b.convertFloat(b.slice(payload, position, 1), b.getF32Type()), {"f32"}};
   };

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "KernelLowering.h"
-#include "MatrixForms.h"
+
+#include "hrx/Target/MatrixForms.h"
 
 namespace hrx {
 
@@ -16,6 +17,6 @@ Value multiply(Emitter &b, const MatrixForm &form, const Factor &lhs, const Fact
                bool saturate);
 
 /// The same for MFMA's 16-bit floats, by way of its f32 instruction, which keeps subnormals.
-Value multiplyAsSingles(Emitter &b, Value lhs, Value rhs, Value init);
+Value multiplyAsSingles(Emitter &b, const MatrixForm &halves, Value lhs, Value rhs, Value init);
 
 } // namespace hrx

@@ -1,0 +1,99 @@
+#include "hrx/Target/MatrixForms.h"
+
+namespace hrx {
+
+using enum LaneLayout::Bit;
+
+/// Each group of 16 lanes has a lane for every column. The groups share out the rows.
+static constexpr LaneLayout inGroups(LaneLayout::Axis rows, int64_t spacing = 1) {
+  return {rows, {L0, L1, L2, L3}, spacing};
+}
+
+/// Every group holds all the rows.
+static constexpr LaneLayout copies = inGroups({E0, E1, E2, E3});
+/// Two or four groups take turns.
+static constexpr LaneLayout turns2 = inGroups({L4, E0, E1, E2});
+static constexpr LaneLayout turns4 = inGroups({L4, L5, E0, E1});
+/// The same, for 16-bit results that each take a word.
+static constexpr LaneLayout spaced2 = inGroups(turns2.rows, 2);
+static constexpr LaneLayout spaced4 = inGroups(turns4.rows, 2);
+/// Each of two or four groups holds the next run of so many rows.
+static constexpr LaneLayout runs2x8 = inGroups({E0, E1, E2, L4});
+static constexpr LaneLayout runs2x16 = inGroups({E0, E1, E2, E3, L4});
+static constexpr LaneLayout runs4x1 = inGroups({L4, L5});
+static constexpr LaneLayout runs4x4 = inGroups({E0, E1, L4, L5});
+static constexpr LaneLayout runs4x8 = inGroups({E0, E1, E2, L4, L5});
+static constexpr LaneLayout runs4x16 = inGroups({E0, E1, E2, E3, L4, L5});
+/// Two runs, whose second halves lie in the upper 32 lanes.
+static constexpr LaneLayout halves4 = inGroups({E0, E1, L5, L4});
+static constexpr LaneLayout halves8 = inGroups({E0, E1, E2, L5, L4});
+
+// Result layouts are the hardware's. Along K, any order that both inputs share gives the product.
+// clang-format off
+static constexpr MatrixForm forms[] = {
+  // unit  wave input   result  M   N   K   inputs  results
+  {Wmma11, 32, "f16",  "f32",  16, 16, 16, copies, turns2,  "wmma.f32.16x16x16.f16"},
+  {Wmma11, 32, "bf16", "f32",  16, 16, 16, copies, turns2,  "wmma.f32.16x16x16.bf16", 16},
+  {Wmma11, 32, "f16",  "f16",  16, 16, 16, copies, spaced2, "wmma.f16.16x16x16.f16"},
+  {Wmma11, 32, "bf16", "bf16", 16, 16, 16, copies, spaced2, "wmma.bf16.16x16x16.bf16", 16},
+  {Wmma11, 32, "i8",   "i32",  16, 16, 16, copies, turns2,  "wmma.i32.16x16x16.iu8"},
+  {Wmma11, 32, "i4",   "i32",  16, 16, 16, copies, turns2,  "wmma.i32.16x16x16.iu4"},
+  {Wmma11, 64, "f16",  "f32",  16, 16, 16, copies, turns4,  "wmma.f32.16x16x16.f16"},
+  {Wmma11, 64, "bf16", "f32",  16, 16, 16, copies, turns4,  "wmma.f32.16x16x16.bf16", 16},
+  {Wmma11, 64, "f16",  "f16",  16, 16, 16, copies, spaced4, "wmma.f16.16x16x16.f16"},
+  {Wmma11, 64, "bf16", "bf16", 16, 16, 16, copies, spaced4, "wmma.bf16.16x16x16.bf16", 16},
+  {Wmma11, 64, "i8",   "i32",  16, 16, 16, copies, turns4,  "wmma.i32.16x16x16.iu8"},
+  {Wmma11, 64, "i4",   "i32",  16, 16, 16, copies, turns4,  "wmma.i32.16x16x16.iu4"},
+
+  {Wmma12, 32, "f16",    "f32",  16, 16, 16, runs2x8,  runs2x8, "wmma.f32.16x16x16.f16"},
+  {Wmma12, 32, "bf16",   "f32",  16, 16, 16, runs2x8,  runs2x8, "wmma.f32.16x16x16.bf16", 16},
+  {Wmma12, 32, "f16",    "f16",  16, 16, 16, runs2x8,  runs2x8, "wmma.f16.16x16x16.f16"},
+  {Wmma12, 32, "bf16",   "bf16", 16, 16, 16, runs2x8,  runs2x8, "wmma.bf16.16x16x16.bf16", 16},
+  {Wmma12, 32, "f8e4m3", "f32",  16, 16, 16, runs2x8,  runs2x8, "wmma.f32.16x16x16"},
+  {Wmma12, 32, "i8",     "i32",  16, 16, 16, runs2x8,  runs2x8, "wmma.i32.16x16x16.iu8"},
+  {Wmma12, 32, "i4",     "i32",  16, 16, 16, runs2x8,  runs2x8, "wmma.i32.16x16x16.iu4"},
+  {Wmma12, 32, "i4",     "i32",  16, 16, 32, runs2x16, runs2x8, "wmma.i32.16x16x32.iu4"},
+  {Wmma12, 64, "f16",    "f32",  16, 16, 16, halves4,  halves4, "wmma.f32.16x16x16.f16"},
+  {Wmma12, 64, "bf16",   "f32",  16, 16, 16, halves4,  halves4, "wmma.f32.16x16x16.bf16", 16},
+  {Wmma12, 64, "f16",    "f16",  16, 16, 16, halves4,  halves4, "wmma.f16.16x16x16.f16"},
+  {Wmma12, 64, "bf16",   "bf16", 16, 16, 16, halves4,  halves4, "wmma.bf16.16x16x16.bf16", 16},
+  {Wmma12, 64, "f8e4m3", "f32",  16, 16, 16, halves4,  halves4, "wmma.f32.16x16x16"},
+  {Wmma12, 64, "i8",     "i32",  16, 16, 16, halves4,  halves4, "wmma.i32.16x16x16.iu8"},
+  {Wmma12, 64, "i4",     "i32",  16, 16, 16, runs2x8,  halves4, "wmma.i32.16x16x16.iu4"},
+  {Wmma12, 64, "i4",     "i32",  16, 16, 32, halves8,  halves4, "wmma.i32.16x16x32.iu4"},
+
+  {Mfma, 64, "f16",  "f32", 16, 16, 16, runs4x4, runs4x4, "mfma.f32.16x16x16f16"},
+  {Mfma, 64, "bf16", "f32", 16, 16, 16, runs4x4, runs4x4, "mfma.f32.16x16x16bf16.1k", 16},
+  {Mfma, 64, "f32",  "f32", 16, 16,  4, runs4x1, runs4x4, "mfma.f32.16x16x4f32"},
+  {Mfma, 64, "f64",  "f64", 16, 16,  4, runs4x1, turns4,  "mfma.f64.16x16x4f64"},
+
+  {MfmaBytesK16, 64, "i8",         "i32", 16, 16, 16, runs4x4, runs4x4, "mfma.i32.16x16x16i8"},
+  {MfmaBytesK32, 64, "i8",         "i32", 16, 16, 32, runs4x8, runs4x4, "mfma.i32.16x16x32.i8", 64},
+  {MfmaFnuz,     64, "f8e4m3fnuz", "f32", 16, 16, 32, runs4x8, runs4x4, "mfma.f32.16x16x32", 64},
+
+  {MfmaDeep, 64, "f8e4m3", "f32", 16, 16, 32, runs4x8,  runs4x4, "mfma.f32.16x16x32", 64},
+  {MfmaDeep, 64, "f16",    "f32", 16, 16, 32, runs4x8,  runs4x4, "mfma.f32.16x16x32.f16"},
+  {MfmaDeep, 64, "bf16",   "f32", 16, 16, 32, runs4x8,  runs4x4, "mfma.f32.16x16x32.bf16"},
+  {MfmaDeep, 64, "i8",     "i32", 16, 16, 64, runs4x16, runs4x4, "mfma.i32.16x16x64.i8"},
+};
+// clang-format on
+
+llvm::ArrayRef<MatrixForm> MatrixForm::all() { return forms; }
+
+ElementFormat ElementFormat::named(llvm::StringRef name) {
+  static constexpr ElementFormat aliases[] = {
+      {.name = "u8", .input = "i8", .isSigned = false},
+      {.name = "u4", .input = "i4", .isSigned = false},
+      {.name = "f8e4m3fn", .input = "f8e4m3"},
+      {.name = "f8E4M3FN", .input = "f8e4m3"},
+      {.name = "f8e5m2", .input = "f8e4m3", .isE5M2 = true},
+      {.name = "f8E5M2", .input = "f8e4m3", .isE5M2 = true},
+      {.name = "f8e5m2fnuz", .input = "f8e4m3fnuz", .isE5M2 = true},
+  };
+  for (const ElementFormat &format : aliases)
+    if (format.name == name)
+      return format;
+  return {name};
+}
+
+} // namespace hrx
