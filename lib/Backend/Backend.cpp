@@ -2,11 +2,29 @@
 #include "hrx/Backend/Backend.h"
 
 #include "AMDGPU/AMDGPU.h"
+#include "AMDGPU/Instructions/Instructions.h"
 #include "AMDGPU/Workarounds/Table.h"
 
+#include "hrx/Backend/Registration.h"
 #include "hrx/Backend/Workarounds.h"
 
 namespace hrx {
+
+namespace {
+struct InstructionsByVendor : InstructionSetProvider {
+  using InstructionSetProvider::InstructionSetProvider;
+
+  std::unique_ptr<InstructionSet> create(loom::KernelOp kernel, const Chip &chip,
+                                         Emitter &b) const override {
+    return createAMDGPUInstructions(kernel, chip, b);
+  }
+};
+} // namespace
+
+void registerBackends(DialectRegistry &registry) {
+  registry.addExtension(
+      +[](MLIRContext *, loom::LoomDialect *loom) { loom->addInterfaces<InstructionsByVendor>(); });
+}
 
 std::unique_ptr<Backend> createBackend(const TargetId &target,
                                        const std::set<std::string> &withoutWorkarounds) {

@@ -9,7 +9,7 @@ hrx_add_library(hrxRunLLVM
   SOURCES PassHooks.cpp RunLLVM.cpp ${CMAKE_CURRENT_BINARY_DIR}/StaticLinkStubs.cpp
   LINK hrxTarget hrxStaticLLVM)
 
-hrx_add_library(hrxBackend SOURCES Backend.cpp LINK hrxAMDGPU)
+hrx_add_mlir_library(hrxBackend SOURCES Backend.cpp LINK hrxAMDGPU hrxAMDGPUInstructions)
 
 # The headers here are private to this folder and those below it.
 include_directories(.)

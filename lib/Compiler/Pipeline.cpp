@@ -1,6 +1,7 @@
 #include "Pipeline.h"
 #include "StageTimer.h"
 
+#include "hrx/Backend/Registration.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Import/Import.h"
 #include "hrx/Transforms/FindBodyConditions.h"
@@ -59,6 +60,9 @@ Pipeline::Pipeline(const Job &job, const Variant &variant, const StageLog &log, 
     : job(withVariant(job, variant)), key(variant.key()), log(log), outcome(outcome),
       collector(&context, outcome.messages) {
   context.printOpOnDiagnostic(false);
+  DialectRegistry registry;
+  registerBackends(registry);
+  context.appendDialectRegistry(registry);
   context.loadDialect<loom::LoomDialect>();
 }
 

@@ -1,8 +1,8 @@
 hrx_add_mlir_library(hrxConversion
   SOURCES
-    Attendance.cpp Collectives.cpp CrossLane.cpp Float8.cpp FragmentFlow.cpp FragmentRules.cpp
-    LaneByLane.cpp LineTables.cpp Maths.cpp Matrices.cpp MatrixProduct.cpp Memory.cpp
-    NumberFormats.cpp Numerics.cpp Queries.cpp Schemas.cpp ToLLVM.cpp Translate.cpp
+    Attendance.cpp Collectives.cpp Float8.cpp FragmentFlow.cpp FragmentRules.cpp InstructionSet.cpp
+    LaneByLane.cpp LineTables.cpp Maths.cpp Matrices.cpp Memory.cpp NumberFormats.cpp Numerics.cpp
+    Queries.cpp Schemas.cpp ToLLVM.cpp Translate.cpp
   LINK
     hrxAnalysis hrxTarget MLIRArithToLLVM MLIRArithTransforms MLIRBuiltinToLLVMIRTranslation
     MLIRControlFlowToLLVM MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRSCFToControlFlow

@@ -1,6 +1,5 @@
-// Shuffles, reductions and scans. Across a workgroup, waves exchange their totals through LDS.
+// Shuffles, reductions and scans. Across a workgroup, waves exchange their totals through memory.
 #include "Attendance.h"
-#include "CrossLane.h"
 
 #include "hrx/Analysis/Uniformity.h"
 
@@ -11,6 +10,7 @@ namespace hrx {
 using arith::CmpIPredicate;
 using loom::Combiner;
 using loom::QueryKind;
+using Combination = InstructionSet::Combination;
 
 /// Whether `op` is a branch on `workitem.id<x> == constant`.
 static bool picksOneWorkitem(Operation *op) {
@@ -95,11 +95,20 @@ static void reconvergeIterations(LoopLikeOpInterface loop) {
                                loom::Scope::Subgroup);
 }
 
+/// Programs see this value, so it is AMD's choice and not the exact identity, which is -0 or NaN.
+static Value startOfScan(Emitter &b, loom::Combiner kind, Type type) {
+  using enum loom::Combiner;
+  if (kind == AddF)
+    return b.floating(type, 0);
+  return b.identity(kind == MinNumF ? MinimumF : kind == MaxNumF ? MaximumF : kind, type);
+}
+
 namespace {
 class CollectiveLowering {
 public:
   CollectiveLowering(loom::KernelOp kernel, const Chip &chip)
-      : kernel(kernel), uniformity(kernel), b(kernel), wave(b, chip, *kernel.getSubgroupSize()),
+      : kernel(kernel), uniformity(kernel), b(kernel),
+        instructions(createInstructions(kernel, chip, b)), waveSize(*kernel.getSubgroupSize()),
         items(kernel.getWorkgroupItems()), waves(kernel.getSubgroupCount()) {}
 
   LogicalResult run() {
@@ -159,25 +168,23 @@ private:
 
   Value query(QueryKind kind, unsigned axis = 0) { return b.make<loom::QueryOp>(kind, axis); }
 
-  Value lower(loom::FirstLaneOp op) { return wave.fromFirstLane(op.getValue()); }
+  Value lower(loom::FirstLaneOp op) { return instructions->fromFirstActiveLane(op.getValue()); }
 
-  Value lower(loom::BallotOp op) {
-    return b.resize(amdgcn(b, "ballot", b.getIntegerType(wave.waveSize), op.getPredicate()), 64);
-  }
+  Value lower(loom::BallotOp op) { return b.resize(instructions->ballot(op.getPredicate()), 64); }
 
   Value lower(loom::ShuffleOp op) {
     std::optional<int64_t> distance = loom::integerValue(op.getDistance());
     std::optional<int64_t> width = loom::integerValue(op.getWidth());
-    if (width && (!llvm::isPowerOf2_64(*width) || *width > wave.waveSize)) {
+    if (width && (!llvm::isPowerOf2_64(*width) || *width > waveSize)) {
       report(op.getLoc(), Diag::BadParameter, "a shuffle's width",
-             "a power of two, at most the subgroup size of " + Twine(wave.waveSize));
+             "a power of two, at most the subgroup size of " + Twine(waveSize));
       return {};
     }
     if (op.getMode() == loom::ShuffleMode::Xor && distance)
-      return wave.fromXorLane(op.getValue(), *distance & (wave.waveSize - 1));
-    if (op.getMode() == loom::ShuffleMode::Index && width == wave.waveSize &&
+      return instructions->fromXorLane(op.getValue(), *distance & (waveSize - 1));
+    if (op.getMode() == loom::ShuffleMode::Index && width == waveSize &&
         uniformity.isUniform(op.getDistance()))
-      return wave.fromUniformLane(op.getValue(), b.mask(op.getDistance(), wave.waveSize - 1));
+      return instructions->fromUniformLane(op.getValue(), b.mask(op.getDistance(), waveSize - 1));
 
     Value lane = b.resize(query(QueryKind::LaneId), 32), source;
     switch (op.getMode()) {
@@ -194,27 +201,20 @@ private:
       source = b.add(b.make<arith::AndIOp>(lane, b.sub(b.i32(0), op.getWidth())), op.getDistance());
       break;
     }
-    if (width && *width <= 32)
-      return wave.fromLaneOfSameHalf(op.getValue(), source);
-    return wave.fromLane(op.getValue(), source);
+    return instructions->fromLane(op.getValue(), source, width.value_or(waveSize));
   }
 
-  /// Runs a cross-lane combination so that inactive lanes count as the identity.
-  template <typename Op> Value overActiveLanes(Op op, function_ref<Value(Value)> compute) {
-    // `ensureFullAttendance` has brought every work-item to an op that spans waves.
-    bool isWhole = spansWaves(op) ? items % wave.waveSize == 0 : uniformity.runsOnWholeWaves(op);
-    if (isWhole || op.getClusterSize() == 1)
-      return compute(op.getValue());
-    return wave.inWholeWave(op.getValue(), b.identity(op.getKind(), op.getType()),
-                            [&](ValueRange whole) { return compute(whole[0]); });
-  }
-
-  template <typename Op> FailureOr<unsigned> widthOf(Op op) {
-    unsigned width = op.getClusterSize().value_or(wave.waveSize);
-    if (width > wave.waveSize)
+  /// The part of a reduction or scan that stays within a wave.
+  template <typename Op> FailureOr<Combination> combinationOf(Op op) {
+    unsigned width = op.getClusterSize().value_or(waveSize);
+    if (width > waveSize)
       return report(op.getLoc(), Diag::BadParameter, "'cluster_size'",
-                    "at most the subgroup size of " + Twine(wave.waveSize));
-    return std::min<unsigned>(width, llvm::PowerOf2Ceil(items));
+                    "at most the subgroup size of " + Twine(waveSize));
+    // `ensureFullAttendance` has brought every work-item to an op that spans waves.
+    bool isWhole = spansWaves(op) ? items % waveSize == 0 : uniformity.runsOnWholeWaves(op);
+    return Combination{.kind = op.getKind(),
+                       .width = std::min<unsigned>(width, llvm::PowerOf2Ceil(items)),
+                       .mayHaveInactiveLanes = !isWhole && width != 1};
   }
 
   Value slot(Value area, Value number, Type type) {
@@ -254,9 +254,9 @@ private:
     // All lanes store the same value, which costs less than choosing one of them.
     Value flat = flatWorkitemId(b, kernel,
                                 [&](unsigned axis) { return query(QueryKind::WorkitemId, axis); });
-    b.make<loom::StoreOp>(
-        getElementTypeOrSelf(total).isInteger(1) ? b.resize(total, 8) : total,
-        slot(area, b.shiftRight(flat, llvm::Log2_32(wave.waveSize)), total.getType()), Value(), 1);
+    b.make<loom::StoreOp>(getElementTypeOrSelf(total).isInteger(1) ? b.resize(total, 8) : total,
+                          slot(area, b.shiftRight(flat, llvm::Log2_32(waveSize)), total.getType()),
+                          Value(), 1);
     barrier();
     return read(area);
   }
@@ -266,45 +266,40 @@ private:
     Type type = op.getType();
     // With many slots, each lane takes one and the wave combines them. That is not worth it for a
     // few, which come in one wide load, nor if LLVM can leave the reading to a single wave.
-    if (waves <= 4 || items % wave.waveSize != 0 || isOnlyForOneWorkitem(op)) {
+    if (waves <= 4 || items % waveSize != 0 || isOnlyForOneWorkitem(op)) {
       Value total = load(area, type);
       for (int64_t number : llvm::seq<int64_t>(1, waves))
         total = b.combine(kind, total, load(slot(area, b.i64(number), type), type));
       return total;
     }
-    auto width = int64_t(llvm::PowerOf2Ceil(waves));
+    auto width = unsigned(llvm::PowerOf2Ceil(waves));
     Value number = b.mask(query(QueryKind::LaneId), width - 1);
     if (width == waves)
-      return wave.reduce(load(slot(area, number, type), type), kind, width);
+      return instructions->reduce(load(slot(area, number, type), type), {kind, width});
     Value own = load(slot(area, b.make<arith::MinUIOp>(number, b.i64(waves - 1)), type), type);
     Value exists = b.compare(CmpIPredicate::ult, number, waves);
-    return wave.reduce(b.select(exists, own, b.identity(kind, type)), kind, width);
-  }
-
-  template <typename Op> Value reduceWave(Op op, unsigned width) {
-    return overActiveLanes(op, [&](Value x) { return wave.reduce(x, op.getKind(), width); });
+    return instructions->reduce(b.select(exists, own, b.identity(kind, type)), {kind, width});
   }
 
   Value lower(loom::ReduceOp op) {
-    FailureOr<unsigned> width = widthOf(op);
-    if (failed(width))
+    FailureOr<Combination> how = combinationOf(op);
+    if (failed(how))
       return {};
-    Value total = reduceWave(op, *width);
+    Value total = instructions->reduce(op.getValue(), *how);
     if (!spansWaves(op))
       return total;
     return exchange(op, total, [&](Value area) { return combineSlots(area, op); });
   }
 
   Value lower(loom::ScanOp op) {
-    FailureOr<unsigned> width = widthOf(op);
-    if (failed(width))
+    FailureOr<Combination> how = combinationOf(op);
+    if (failed(how))
       return {};
-    Value within = overActiveLanes(op, [&](Value x) {
-      return wave.scan(x, op.getKind(), *width, op.getExclusive(), op.getReverse());
-    });
+    Value start = op.getExclusive() ? startOfScan(b, op.getKind(), op.getType()) : Value();
+    Value within = instructions->scan(op.getValue(), *how, start, op.getReverse());
     if (!spansWaves(op))
       return within;
-    return exchange(op, reduceWave(op, *width), [&](Value area) {
+    return exchange(op, instructions->reduce(op.getValue(), *how), [&](Value area) {
       Value own = query(QueryKind::SubgroupId);
       for (int64_t other : llvm::seq(waves)) {
         Value counts =
@@ -319,7 +314,8 @@ private:
   loom::KernelOp kernel;
   Uniformity uniformity;
   Emitter b;
-  CrossLane wave;
+  std::unique_ptr<InstructionSet> instructions;
+  const unsigned waveSize;
   const int64_t items;
   const int64_t waves;
   DenseMap<Block *, Exchanges> exchangesIn;

@@ -1,10 +1,9 @@
 // What the passes of this folder share.
 #pragma once
 
+#include "hrx/Conversion/InstructionSet.h"
 #include "hrx/Conversion/Passes.h"
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Dialect/Emitter.h"
-#include "hrx/Target/Chip.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -34,16 +33,14 @@ template <typename Base> struct KernelPass : Base {
   }
 };
 
-/// Calls `llvm.amdgcn.<name>`. A null `result` is for an intrinsic that has none.
-inline Value amdgcn(Emitter &b, const Twine &name, Type result, ValueRange arguments) {
-  StringAttr intrinsic = b.getStringAttr("llvm.amdgcn." + name);
-  if (result)
-    return b.make<LLVM::CallIntrinsicOp>(result, intrinsic, arguments).getResult(0);
-  b.make<LLVM::CallIntrinsicOp>(intrinsic, arguments);
-  return {};
+/// From the back end for `chip`.
+inline std::unique_ptr<InstructionSet> createInstructions(loom::KernelOp kernel, const Chip &chip,
+                                                          Emitter &b) {
+  const auto *backends = kernel->getDialect()->getRegisteredInterface<InstructionSetProvider>();
+  if (!backends)
+    llvm::reportFatalInternalError("lowering needs a context that has had `registerBackends`");
+  return backends->create(kernel, chip, b);
 }
-
-inline Value truthValue(Emitter &b, bool truth) { return b.integer(b.getI1Type(), truth); }
 
 /// The work-item's number in its workgroup, from its `id` along each axis. Waves follow it.
 inline Value flatWorkitemId(Emitter &b, loom::KernelOp kernel, function_ref<Value(unsigned)> id) {

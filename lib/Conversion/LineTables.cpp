@@ -6,7 +6,7 @@
 namespace hrx {
 
 /// The innermost position: that in a function's body, not at its call; and that of a placeholder in
-/// its file, not one within its text.
+/// its file, not one within its text. The search looks through a value's name.
 static FileLineColLoc positionOf(Location location) {
   return location->findInstanceOf<FileLineColLoc>();
 }

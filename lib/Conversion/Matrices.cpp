@@ -1,7 +1,5 @@
 // Fragments become each lane's own accesses, and products matrix instructions.
-#include "CrossLane.h"
 #include "FragmentRules.h"
-#include "MatrixProduct.h"
 
 namespace hrx {
 #define GEN_PASS_DEF_LOWERMATRICES
@@ -20,8 +18,8 @@ namespace {
 class MatrixLowering {
 public:
   MatrixLowering(loom::KernelOp kernel, const Chip &chip)
-      : kernel(kernel), chip(chip), b(kernel), wave(b, chip, *kernel.getSubgroupSize()),
-        rules(kernel, chip, b) {}
+      : kernel(kernel), chip(chip), b(kernel), instructions(createInstructions(kernel, chip, b)),
+        waveSize(*kernel.getSubgroupSize()), rules(kernel, chip, b) {}
 
   LogicalResult run() {
     // Products and repacks look back at the ops that declare their operands, so those stay for now.
@@ -63,7 +61,7 @@ private:
   /// The position of this lane's first element. Bits of the lane's number that stay next to each
   /// other are moved together.
   Value firstPosition(const LaneLayout::Axis &axis) {
-    unsigned laneBits = llvm::Log2_32(wave.waveSize);
+    unsigned laneBits = llvm::Log2_32(waveSize);
     auto weight = [&](unsigned bit) { return axis.position(1 << bit, 0); };
     Value position;
     for (unsigned low = 0, end = 1; low < laneBits; low = end++) {
@@ -205,10 +203,10 @@ private:
   /// All the rows of this lane's column.
   SmallVector<Value> wholeColumn(Value elements, const LaneLayout &layout) {
     int64_t width = layout.columns.size();
-    int64_t groups = layout.rows.ignoresLane() ? 1 : wave.waveSize / width;
+    int64_t groups = layout.rows.ignoresLane() ? 1 : waveSize / width;
     SmallVector<SmallVector<Value>, 0> fromPeer{b.lanes(elements)};
     for (int64_t peer : llvm::seq<int64_t>(1, groups))
-      fromPeer.push_back(b.lanes(wave.fromXorLane(elements, peer * width)));
+      fromPeer.push_back(b.lanes(instructions->fromXorLane(elements, peer * width)));
     SmallVector<Value> column(layout.rows.size());
     for (int64_t holder : llvm::seq(groups))
       for (int64_t element : llvm::seq(layout.elements()))
@@ -222,7 +220,7 @@ private:
   /// The inverse of `wholeColumn`.
   Value ownRows(ArrayRef<Value> column, const LaneLayout &layout) {
     int64_t width = layout.columns.size();
-    int64_t groups = layout.rows.ignoresLane() ? 1 : wave.waveSize / width;
+    int64_t groups = layout.rows.ignoresLane() ? 1 : waveSize / width;
     auto own = llvm::map_to_vector(llvm::seq(layout.elements()), [&](int64_t element) {
       return pick(laneGroup(layout), llvm::map_to_vector(llvm::seq(groups), [&](int64_t group) {
                     return column[layout.rows.position(group * width, element)];
@@ -240,7 +238,7 @@ private:
         if (first & block)
           continue;
         Value &low = column[first], &high = column[first + block];
-        Value received = wave.fromXorLane(b.select(isSecond, low, high), block);
+        Value received = instructions->fromXorLane(b.select(isSecond, low, high), block);
         low = b.select(isSecond, received, low);
         high = b.select(isSecond, high, received);
       }
@@ -280,16 +278,16 @@ private:
     if (failed(product))
       return failure();
     const auto &[form, lhsFormat, rhsFormat] = *product;
-    if (chip.amd().flushesHalfProducts && (form->input == "f16" || form->input == "bf16"))
-      return multiplyAsSingles(b, *form, op.getLhs(), op.getRhs(), op.getInit());
-    return multiply(b, *form, {op.getLhs(), ElementFormat::named(lhsFormat)},
-                    {op.getRhs(), ElementFormat::named(rhsFormat)}, op.getInit(), op.getSaturate());
+    return instructions->multiply(*form, {op.getLhs(), ElementFormat::named(lhsFormat)},
+                                  {op.getRhs(), ElementFormat::named(rhsFormat)}, op.getInit(),
+                                  op.getSaturate());
   }
 
   loom::KernelOp kernel;
   const Chip &chip;
   Emitter b;
-  CrossLane wave;
+  std::unique_ptr<InstructionSet> instructions;
+  const unsigned waveSize;
   FragmentRules rules;
 };
 

@@ -13,14 +13,7 @@ namespace hrx {
 
 using LLVM::AtomicBinOp;
 using LLVM::AtomicOrdering;
-
-/// From LLVM's AMDGPUUsage document, as are the names of the scopes.
-enum AddressSpace : uint8_t { Generic = 0, Global = 1, Local = 3, Private = 5 };
-
-static StringRef syncScope(loom::Scope scope) {
-  static constexpr StringRef names[] = {"singlethread", "wavefront", "workgroup", "agent", ""};
-  return names[size_t(scope)];
-}
+using loom::MemorySpace;
 
 static AtomicOrdering llvmOrdering(loom::Ordering ordering) {
   static constexpr AtomicOrdering orderings[] = {AtomicOrdering::monotonic, AtomicOrdering::acquire,
@@ -41,7 +34,8 @@ namespace {
 class MemoryLowering {
 public:
   MemoryLowering(loom::KernelOp kernel, const Chip &chip)
-      : kernel(kernel), chip(chip), buffers(kernel), b(kernel) {}
+      : kernel(kernel), chip(chip), buffers(kernel), b(kernel),
+        instructions(createInstructions(kernel, chip, b)) {}
 
   LogicalResult run() {
     Block &body = kernel.getDevice().front();
@@ -87,12 +81,16 @@ private:
         scopes[root] = LLVM::AliasScopeAttr::get(domain);
   }
 
-  Type pointer(AddressSpace space) { return LLVM::LLVMPointerType::get(b.getContext(), space); }
+  Type genericPointer() { return LLVM::LLVMPointerType::get(b.getContext()); }
+
+  Type pointer(MemorySpace space) {
+    return LLVM::LLVMPointerType::get(b.getContext(), instructions->addressSpace(space));
+  }
 
   Value generic(Value address) {
-    return address.getType() == pointer(Generic)
+    return address.getType() == genericPointer()
                ? address
-               : b.make<LLVM::AddrSpaceCastOp>(pointer(Generic), address);
+               : b.make<LLVM::AddrSpaceCastOp>(genericPointer(), address);
   }
 
   static Value specific(Value address) {
@@ -105,14 +103,14 @@ private:
     b.setInsertionPointToStart(&body);
     for (Value argument : body.getArguments())
       if (isa<loom::BufferType>(argument.getType())) {
-        argument.setType(pointer(Global));
+        argument.setType(pointer(MemorySpace::Global));
         Value cast = generic(argument);
         argument.replaceAllUsesExcept(cast, cast.getDefiningOp());
       }
     auto retype = [&](ValueRange values) {
       for (Value value : values)
         if (isa<loom::BufferType>(value.getType()))
-          value.setType(pointer(Generic));
+          value.setType(genericPointer());
     };
     body.walk([&](Block *block) {
       retype(block->getArguments());
@@ -122,7 +120,7 @@ private:
   }
 
   LogicalResult reserve(loom::AllocaOp alloca) {
-    bool isPrivate = alloca.getSpace() == loom::MemorySpace::Private;
+    bool isPrivate = alloca.getSpace() == MemorySpace::Private;
     int64_t &used = isPrivate ? privateBytes : ldsBytes;
     const ChipLimits &limits = chip.family.limits;
     int64_t limit = isPrivate ? limits.privateBytes : limits.workgroupBytes;
@@ -140,15 +138,15 @@ private:
     Type bytes = LLVM::LLVMArrayType::get(b.getI8Type(), *loom::integerValue(alloca.getBytes()));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(&kernel.getDevice().front());
-    if (alloca.getSpace() == loom::MemorySpace::Private)
-      return generic(
-          b.make<LLVM::AllocaOp>(pointer(Private), bytes, b.i32(1), alloca.getAlignment()));
+    if (alloca.getSpace() == MemorySpace::Private)
+      return generic(b.make<LLVM::AllocaOp>(pointer(MemorySpace::Private), bytes, b.i32(1),
+                                            alloca.getAlignment()));
     // No exported name starts with a dot.
     std::string name = llvm::formatv(".lds.{0}.{1}", kernel.getExportedName(), ldsAllocations++);
     OpBuilder outside(kernel);
-    auto global = LLVM::GlobalOp::create(outside, b.getLoc(), bytes, /*isConstant=*/false,
-                                         LLVM::Linkage::Internal, name, Attribute(),
-                                         alloca.getAlignment(), Local);
+    auto global = LLVM::GlobalOp::create(
+        outside, b.getLoc(), bytes, /*isConstant=*/false, LLVM::Linkage::Internal, name,
+        Attribute(), alloca.getAlignment(), instructions->addressSpace(MemorySpace::Workgroup));
     return generic(b.make<LLVM::AddressOfOp>(global));
   }
 
@@ -160,7 +158,8 @@ private:
       OpBuilder outside(kernel);
       global = LLVM::GlobalOp::create(
           outside, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), data.getBytes().size()),
-          /*isConstant=*/true, LLVM::Linkage::Internal, name, data.getBytesAttr(), 1, Global);
+          /*isConstant=*/true, LLVM::Linkage::Internal, name, data.getBytesAttr(), 1,
+          instructions->addressSpace(MemorySpace::Global));
     }
     global.setAlignment(std::max(global.getAlignment().value_or(1), data.getAlignment()));
     return generic(b.make<LLVM::AddressOfOp>(global));
@@ -175,7 +174,8 @@ private:
       global = LLVM::GlobalOp::create(
           outside, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), shared.getBytes()),
           /*isConstant=*/false, LLVM::Linkage::Weak, shared.getSymbol(),
-          b.getStringAttr(std::string(shared.getBytes(), 0)), sizeof(uint64_t), Global);
+          b.getStringAttr(std::string(shared.getBytes(), 0)), sizeof(uint64_t),
+          instructions->addressSpace(MemorySpace::Global));
       global.setVisibility_(LLVM::Visibility::Protected);
     }
     return generic(b.make<LLVM::AddressOfOp>(global));
@@ -193,36 +193,16 @@ private:
     return access;
   }
 
-  void fence(AtomicOrdering ordering, loom::Scope scope, bool ldsOnly) {
-    auto op = b.make<LLVM::FenceOp>(ordering, syncScope(scope));
-    if (ldsOnly)
-      op->setAttr(LLVM::LLVMDialect::getMmraAttrName(),
-                  b.getAttr<LLVM::MMRATagAttr>("amdgpu-synchronize-as", "local"));
-  }
-
   void lowerBarrier(loom::BarrierOp barrier) {
     loom::Ordering ordering = barrier.getOrdering();
-    bool ldsOnly = barrier.getSpace() == loom::MemorySpace::Workgroup;
+    auto fence = [&](AtomicOrdering half) {
+      instructions->fence(half, barrier.getScope(), barrier.getSpace() == MemorySpace::Workgroup);
+    };
     if (ordering != loom::Ordering::Relaxed && ordering != loom::Ordering::Acquire)
-      fence(AtomicOrdering::release, barrier.getScope(), ldsOnly);
-    amdgcn(b, barrier.getScope() == loom::Scope::Workgroup ? "s.barrier" : "wave.barrier", {}, {});
+      fence(AtomicOrdering::release);
+    instructions->barrier(barrier.getScope());
     if (ordering != loom::Ordering::Relaxed && ordering != loom::Ordering::Release)
-      fence(AtomicOrdering::acquire, barrier.getScope(), ldsOnly);
-  }
-
-  /// The buffer may be host memory, so this has none of the metadata that would let LLVM choose an
-  /// instruction which fails across PCIe.
-  Value lowerUpdate(loom::AtomicUpdateOp update, Value address) {
-    AtomicBinOp operation = llvmOperation(update.getKind());
-    Value operand = update.getValue();
-    // PCIe has an addition, but a subtraction would become a loop.
-    if (operation == AtomicBinOp::sub) {
-      operation = AtomicBinOp::add;
-      operand = b.sub(b.integer(operand.getType(), 0), operand);
-    }
-    return b.make<LLVM::AtomicRMWOp>(operation, address, operand,
-                                     llvmOrdering(update.getOrdering()),
-                                     syncScope(update.getScope()));
+      fence(AtomicOrdering::acquire);
   }
 
   static unsigned bytesOf(Value scalar) { return scalar.getType().getIntOrFloatBitWidth() / 8; }
@@ -264,17 +244,22 @@ private:
                      store);
           replace();
         })
-        .Case([&](loom::AtomicUpdateOp update) { replace(lowerUpdate(update, address(1))); })
+        .Case([&](loom::AtomicUpdateOp update) {
+          replace(instructions->atomicUpdate(llvmOperation(update.getKind()), address(1),
+                                             update.getValue(), llvmOrdering(update.getOrdering()),
+                                             update.getScope()));
+        })
         .Case([&](loom::AtomicExchangeOp exchange) {
           Value pair = b.make<LLVM::AtomicCmpXchgOp>(
               address(2), exchange.getExpected(), exchange.getValue(),
               llvmOrdering(exchange.getOrdering()), llvmOrdering(exchange.getFailureOrdering()),
-              syncScope(exchange.getScope()));
+              instructions->syncScope(exchange.getScope()));
           replace(b.make<LLVM::ExtractValueOp>(pair, ArrayRef<int64_t>{0}).getResult());
         })
         .Case([&](loom::FenceOp order) {
           if (order.getOrdering() != loom::Ordering::Relaxed)
-            fence(llvmOrdering(order.getOrdering()), order.getScope(), false);
+            instructions->fence(llvmOrdering(order.getOrdering()), order.getScope(),
+                                /*isForWorkgroupMemoryOnly=*/false);
           replace();
         })
         .Case([&](loom::BarrierOp barrier) {
@@ -285,13 +270,14 @@ private:
 
   template <typename Access, typename Original> void makeAtomic(Access access, Original original) {
     access.setOrdering(llvmOrdering(original.getOrdering()));
-    access.setSyncscope(syncScope(original.getScope()));
+    access.setSyncscope(instructions->syncScope(original.getScope()));
   }
 
   loom::KernelOp kernel;
   const Chip &chip;
   BufferAccess buffers;
   Emitter b;
+  std::unique_ptr<InstructionSet> instructions;
   DenseMap<Operation *, AccessFacts> accesses;
   LLVM::AliasScopeDomainAttr domain;
   llvm::MapVector<Value, LLVM::AliasScopeAttr> scopes;

@@ -8,31 +8,9 @@ namespace hrx {
 
 using loom::PredicateKind;
 
-static Value lowerDot(Emitter &b, loom::IntegerDotOp op, const AmdFeatures &family) {
-  unsigned fields = 32 / op.getBits();
-  if (family.hasMixedSignDot)
-    return amdgcn(b, "sudot" + Twine(fields), op.getType(),
-                  {truthValue(b, op.getLhsSigned()), op.getLhs(), truthValue(b, op.getRhsSigned()),
-                   op.getRhs(), op.getSum(), truthValue(b, false)});
-  auto dot = [&](bool isSigned, Value lhs, Value rhs, Value sum) {
-    return amdgcn(b, (isSigned ? "sdot" : "udot") + Twine(fields), op.getType(),
-                  {lhs, rhs, sum, truthValue(b, false)});
-  };
-  if (op.getLhsSigned() == op.getRhsSigned())
-    return dot(op.getLhsSigned(), op.getLhs(), op.getRhs(), op.getSum());
-  // An unsigned field is the signed one with its top bit flipped, less the lowest signed value.
-  Value withSign = op.getLhsSigned() ? op.getLhs() : op.getRhs();
-  Value without = op.getLhsSigned() ? op.getRhs() : op.getLhs();
-  Value lowest = b.i32(int32_t(op.getBits() == 8 ? 0x80808080 : 0x88888888));
-  return b.sub(dot(true, b.make<arith::XOrIOp>(without, lowest), withSign, op.getSum()),
-               dot(true, lowest, withSign, b.i32(0)));
-}
-
-static Value lowerDot(Emitter &b, loom::FloatDotOp op, const AmdFeatures &family) {
-  bool isHalf = getElementTypeOrSelf(op.getLhs()).isF16();
-  if (isHalf ? family.hasF16Dot : family.hasBf16Dot)
-    return amdgcn(b, isHalf ? "fdot2" : "fdot2.f32.bf16", op.getType(),
-                  {op.getLhs(), op.getRhs(), op.getSum(), truthValue(b, false)});
+static Value lowerDot(Emitter &b, InstructionSet &instructions, loom::FloatDotOp op) {
+  if (Value dot = instructions.floatDot(op))
+    return dot;
   Value sum = op.getSum();
   for (auto [lhs, rhs] : llvm::zip(b.lanes(op.getLhs()), b.lanes(op.getRhs())))
     sum = b.make<math::FmaOp>(b.convertFloat(lhs, op.getType()), b.convertFloat(rhs, op.getType()),
@@ -98,19 +76,22 @@ struct LowerNumericsPass : KernelPass<impl::LowerNumericsBase<LowerNumericsPass>
     if (failed(lowerSchemas(kernel)))
       return failure();
     LaneByLane lanes(kernel);
+    Emitter b(kernel);
+    std::unique_ptr<InstructionSet> instructions = createInstructions(kernel, chip, b);
     kernel.getDevice().walk([&](Operation *op) {
-      Emitter b(op);
+      b.setInsertionPoint(op);
+      b.setLoc(op->getLoc());
       Value result =
           TypeSwitch<Operation *, Value>(op)
               .Case<loom::Float8ExtendOp, loom::Float8NarrowOp>(
                   [&](auto conversion) { return lowerFloat8(b, conversion); })
-              .Case<loom::IntegerDotOp, loom::FloatDotOp>(
-                  [&](auto dot) { return lowerDot(b, dot, chip.amd()); })
+              .Case([&](loom::IntegerDotOp dot) { return instructions->integerDot(dot); })
+              .Case([&](loom::FloatDotOp dot) { return lowerDot(b, *instructions, dot); })
               .Case([&](loom::PredicateOp predicate) { return lowerPredicate(b, predicate); })
               .Case([&](loom::PoisonOp poison) {
                 return b.make<arith::ConstantOp>(b.getZeroAttr(poison.getType()));
               })
-              .Default([&](Operation *) { return lowerMaths(b, op, lanes); });
+              .Default([&](Operation *) { return lowerMaths(b, *instructions, op, lanes); });
       if (result)
         replaceOp(op, result);
     });

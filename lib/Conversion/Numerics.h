@@ -8,7 +8,7 @@ namespace hrx {
 class LaneByLane;
 
 /// Null for an op that upstream's patterns lower as we want.
-Value lowerMaths(Emitter &b, Operation *op, LaneByLane &lanes);
+Value lowerMaths(Emitter &b, InstructionSet &instructions, Operation *op, LaneByLane &lanes);
 
 Value lowerFloat8(Emitter &b, loom::Float8ExtendOp op);
 Value lowerFloat8(Emitter &b, loom::Float8NarrowOp op);

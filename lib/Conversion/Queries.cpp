@@ -1,4 +1,4 @@
-// Ids and counts. Kernels have no hidden arguments, so the grid comes from the dispatch packet.
+// Ids and counts, with their ranges.
 #include "KernelLowering.h"
 
 #include "hrx/Analysis/Facts.h"
@@ -12,7 +12,9 @@ using loom::QueryKind;
 namespace {
 class QueryLowering {
 public:
-  explicit QueryLowering(loom::KernelOp kernel) : kernel(kernel), facts(kernel), b(kernel) {}
+  QueryLowering(loom::KernelOp kernel, const Chip &chip)
+      : kernel(kernel), facts(kernel), b(kernel),
+        instructions(createInstructions(kernel, chip, b)) {}
 
   void lower(loom::QueryOp query) {
     b.setInsertionPoint(query);
@@ -30,10 +32,8 @@ private:
     switch (kind) {
     case QueryKind::WorkitemId:
     case QueryKind::WorkgroupId: {
-      Value id = amdgcn(b,
-                        (kind == QueryKind::WorkitemId ? "workitem.id." : "workgroup.id.") +
-                            Twine("xyz"[axis]),
-                        b.getI32Type(), {});
+      Value id = kind == QueryKind::WorkitemId ? instructions->workitemId(axis)
+                                               : instructions->workgroupId(axis);
       auto range =
           LLVM::ConstantRangeAttr::get(b.getContext(), APInt(32, 0), APInt(32, fact.max + 1));
       id.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(
@@ -41,13 +41,11 @@ private:
       return id;
     }
     case QueryKind::WorkgroupCount:
-      return b.make<arith::DivUIOp>(gridItems(axis), ask(QueryKind::WorkgroupSize, axis));
+      return instructions->workgroupCount(axis);
     case QueryKind::LaneId:
       return b.mask(flatId(), waveSize - 1);
     default:
-      // Telling LLVM that it is uniform moves what depends on it to the scalar unit.
-      return b.shiftRight(amdgcn(b, "readfirstlane", b.getI32Type(), flatId()),
-                          llvm::Log2_32(waveSize));
+      return b.shiftRight(instructions->asUniform(flatId()), llvm::Log2_32(waveSize));
     }
   }
 
@@ -56,25 +54,15 @@ private:
                           [&](unsigned axis) { return ask(QueryKind::WorkitemId, axis); });
   }
 
-  Value gridItems(unsigned axis) {
-    // hsa_kernel_dispatch_packet_t::grid_size_x is its fourth word, and y and z follow.
-    constexpr int32_t gridSizeWord = 3;
-    constexpr unsigned constantAddressSpace = 4;
-    auto pointer = LLVM::LLVMPointerType::get(b.getContext(), constantAddressSpace);
-    Value field =
-        b.make<LLVM::GEPOp>(pointer, b.getI32Type(), amdgcn(b, "dispatch.ptr", pointer, {}),
-                            ArrayRef<LLVM::GEPArg>{gridSizeWord + int32_t(axis)});
-    return b.make<LLVM::LoadOp>(b.getI32Type(), field, 4);
-  }
-
   loom::KernelOp kernel;
   Facts facts;
   Emitter b;
+  std::unique_ptr<InstructionSet> instructions;
 };
 
 struct LowerQueriesPass : KernelPass<impl::LowerQueriesBase<LowerQueriesPass>> {
-  LogicalResult lower(loom::KernelOp kernel, const Chip &) override {
-    QueryLowering lowering(kernel);
+  LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
+    QueryLowering lowering(kernel, chip);
     kernel.getDevice().walk([&](loom::QueryOp query) { lowering.lower(query); });
     return success();
   }

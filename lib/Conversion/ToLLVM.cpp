@@ -28,21 +28,6 @@ static void widenArguments(Block &body) {
   }
 }
 
-static ArrayAttr functionAttributes(loom::KernelOp kernel) {
-  Builder b(kernel);
-  std::string items = std::to_string(kernel.getWorkgroupItems());
-  std::pair<StringRef, std::string> attributes[] = {
-      {"amdgpu-flat-work-group-size", items + "," + items},
-      {"uniform-work-group-size", "true"},
-      {"amdgpu-implicitarg-num-bytes", "0"},
-      // In this mode min and max ignore every NaN, as Loom's do, with no instruction to quiet it.
-      {"amdgpu-ieee", "false"},
-      {"target-features", "+wavefrontsize" + std::to_string(*kernel.getSubgroupSize())}};
-  return b.getArrayAttr(llvm::map_to_vector(attributes, [&](const auto &attribute) -> Attribute {
-    return b.getStrArrayAttr({attribute.first, attribute.second});
-  }));
-}
-
 static void annotateUnrolling(LoopLikeOpInterface loop) {
   auto factor = dyn_cast_if_present<IntegerAttr>(loop->removeAttr(loom::unrollAttrName));
   if (!factor)
@@ -94,7 +79,7 @@ static void flattenControlFlow(ModuleOp module) {
 
 namespace {
 struct LowerToLLVMPass : KernelPass<impl::LowerToLLVMBase<LowerToLLVMPass>> {
-  LogicalResult lower(loom::KernelOp kernel, const Chip &) override {
+  LogicalResult lower(loom::KernelOp kernel, const Chip &chip) override {
     Block &body = kernel.getDevice().front();
     widenArguments(body);
     body.walk(annotateUnrolling);
@@ -108,15 +93,12 @@ struct LowerToLLVMPass : KernelPass<impl::LowerToLLVMBase<LowerToLLVMPass>> {
     auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                             SmallVector<Type>(body.getArgumentTypes()));
     auto function = b.make<LLVM::LLVMFuncOp>(kernel.getExportedName(), type);
-    function.setCConv(LLVM::CConv::AMDGPU_KERNEL);
-    function.setVisibility_(LLVM::Visibility::Protected);
     function.setConvergent(true);
     function.setNoUnwind(true);
-    function.setPassthroughAttr(functionAttributes(kernel));
-    function.setReqdWorkGroupSize(llvm::to_vector_of<int32_t>(*kernel.getWorkgroupSize()));
     function->setAttr(argumentNamesAttrName, kernel.getArgNames());
     function.getBody().takeBody(kernel.getDevice());
     eraseDeadOps(function.getBody());
+    createInstructions(kernel, chip, b)->markKernel(function);
     kernel.erase();
     return success();
   }

@@ -1,4 +1,5 @@
 // Runs single passes on the MLIR that `hrxc --emit mlir` writes.
+#include "hrx/Backend/Registration.h"
 #include "hrx/Conversion/Passes.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -11,5 +12,6 @@ int main(int argc, char **argv) {
   hrx::registerConversionPasses();
   mlir::DialectRegistry registry;
   registry.insert<hrx::loom::LoomDialect, mlir::cf::ControlFlowDialect, mlir::LLVM::LLVMDialect>();
+  hrx::registerBackends(registry);
   return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Loom pass driver\n", registry));
 }

@@ -21,3 +21,5 @@ set(reset_options _ZN4llvm2cl25ResetAllOptionOccurrencesEv)
 target_link_options(hrxAMDGPU INTERFACE LINKER:--wrap=${reset_options})
 set_source_files_properties(Linker.cpp PROPERTIES
   COMPILE_DEFINITIONS HRX_RESET_OPTIONS_SYMBOL="${reset_options}")
+
+add_subdirectory(Instructions)

@@ -1,6 +1,9 @@
-#include "MatrixProduct.h"
+// WMMA and MFMA, and what stands in for the options that they lack.
+#include "AMDGPUInstructions.h"
 
 namespace hrx {
+
+using Factor = InstructionSet::Factor;
 
 /// The payload as integers of `bits`, unless that is 0; and as a scalar if that leaves one lane.
 static Value asOperand(Emitter &b, Value payload, unsigned bits) {
@@ -55,18 +58,9 @@ static Value multiplyAsSigned(Emitter &b, const MatrixForm &form, const Factor &
   return b.sub(flipped, with(lowest, b.integer(init.getType(), 0)));
 }
 
-Value multiply(Emitter &b, const MatrixForm &form, const Factor &lhs, const Factor &rhs, Value init,
-               bool saturate) {
-  if (!isMfma(form) || form.accumulator != "i32")
-    return issue(b, form, lhs, rhs, init, saturate);
-  if (!saturate)
-    return multiplyAsSigned(b, form, lhs, rhs, init);
-  // The product alone cannot overflow.
-  Value product = multiplyAsSigned(b, form, lhs, rhs, b.integer(init.getType(), 0));
-  return b.make<LLVM::SAddSat>(init, product);
-}
-
-Value multiplyAsSingles(Emitter &b, const MatrixForm &halves, Value lhs, Value rhs, Value init) {
+/// Multiplies 16-bit floats by way of MFMA's f32 instruction, which keeps subnormals.
+static Value multiplyAsSingles(Emitter &b, const MatrixForm &halves, Value lhs, Value rhs,
+                               Value init) {
   const MatrixForm *form = llvm::find_if(MatrixForm::all(), [&](const MatrixForm &each) {
     return each.input == "f32" && each.results == halves.results;
   });
@@ -79,6 +73,19 @@ Value multiplyAsSingles(Emitter &b, const MatrixForm &halves, Value lhs, Value r
     init = issue(b, *form, left, element(rhs, position), init);
   }
   return init;
+}
+
+Value AMDGPUInstructions::multiply(const MatrixForm &form, const Factor &lhs, const Factor &rhs,
+                                   Value init, bool saturate) {
+  if (features.flushesHalfProducts && (form.input == "f16" || form.input == "bf16"))
+    return multiplyAsSingles(b, form, lhs.payload, rhs.payload, init);
+  if (!isMfma(form) || form.accumulator != "i32")
+    return issue(b, form, lhs, rhs, init, saturate);
+  if (!saturate)
+    return multiplyAsSigned(b, form, lhs, rhs, init);
+  // The product alone cannot overflow.
+  Value product = multiplyAsSigned(b, form, lhs, rhs, b.integer(init.getType(), 0));
+  return b.make<LLVM::SAddSat>(init, product);
 }
 
 } // namespace hrx
