@@ -16,6 +16,12 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+# These compile a small kernel for the tests of targets and variants, and print its result.
+config.substitutions.append(
+    ("%total", "hrxc %root/test/Inputs/total.loom -D BIAS=1 --config scale=2 --config shape.rows=1")
+)
+config.substitutions.append(("%show", "--kernel total out=zeros:3xi32 --print out"))
+
 # Debian's own interpreter is the one that sees Debian's NumPy.
 config.substitutions.append(("%expect", "%python %root/test/Inputs/expect_diagnostics.py"))
 config.substitutions.append(("%lit", config.hrx_lit))

@@ -8,7 +8,7 @@
 
 namespace hrx {
 
-/// CTest runs test/Execution on these. test/Targets runs a kernel on every other.
+/// CTest runs test/Execution on these. test/Backend runs a kernel on every other.
 static constexpr llvm::StringRef fullyTested[] = {HRX_FULLY_TESTED_TARGETS};
 
 std::string listTargets() {

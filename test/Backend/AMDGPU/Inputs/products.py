@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 
-MANUAL = pathlib.Path(__file__).parents[3] / "docs/reference/targets.md"
+MANUAL = pathlib.Path(__file__).parents[4] / "docs/reference/targets.md"
 SLOT = 4096
 random = np.random.RandomState(7)
 
