@@ -1,9 +1,11 @@
 #include "hrx/Syntax/Lexer.h"
 
 #include "hrx/Dialect/Limits.h"
+#include "hrx/Syntax/Source.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
 
 namespace hrx {
 
@@ -12,13 +14,13 @@ using llvm::StringRef;
 namespace {
 class Lexer {
 public:
-  explicit Lexer(StringRef text) : rest(text) {}
+  Lexer(StringRef text, bool isAsWritten) : rest(text), isAsWritten(isAsWritten) {}
 
   std::vector<Token> run() {
-    while (skipSpace()) {
+    for (StringRef previous; skipSpace(); previous = tokens.back().text) {
       lexToken();
-      if (tokens.back().text == "<" && tokens.size() > 1 &&
-          llvm::is_contained({"vector", "view", "tensor", "tile"}, tokens.end()[-2].text))
+      if (tokens.back().text == "<" &&
+          llvm::is_contained({"vector", "view", "tensor", "tile"}, previous))
         lexDimensions();
     }
     take(Token::End, rest.size());
@@ -31,13 +33,14 @@ private:
   /// False at the end of the text, or at the limit.
   bool skipSpace() {
     while (!rest.empty()) {
-      if (rest.starts_with("//"))
-        rest = rest.substr(rest.find_first_of("\r\n"));
-      else if (llvm::isSpace(rest.front())) {
+      if (rest.starts_with("//")) {
+        takeIfAsWritten(Token::Comment, rest.find_first_of("\r\n"));
+      } else if (llvm::isSpace(rest.front())) {
         startsLine |= rest.front() == '\n';
         rest = rest.drop_front();
-      } else
+      } else {
         return int64_t(tokens.size()) < limits::sourceTokens;
+      }
     }
     return false;
   }
@@ -48,8 +51,14 @@ private:
     startsLine = false;
   }
 
-  size_t endOfName(bool allowDots) const {
-    size_t end = 1;
+  void takeIfAsWritten(Token::Kind kind, size_t length) {
+    if (isAsWritten)
+      take(kind, length);
+    else
+      rest = rest.substr(length);
+  }
+
+  size_t endOfName(bool allowDots, size_t end = 1) const {
     for (char c; c = at(end), llvm::isAlnum(c) || c == '_' || c == '$' ||
                                   (c == '-' && at(end + 1) != '>') || (c == '.' && allowDots);)
       ++end;
@@ -89,8 +98,43 @@ private:
     at(end) == '"' ? take(Token::String, end + 1) : take(Token::Invalid, end);
   }
 
+  static std::optional<Token::Kind> kindOfSigil(char c) {
+    size_t sigil = StringRef("%@#^").find(c);
+    return sigil == StringRef::npos ? std::nullopt
+                                    : std::optional(Token::Kind(Token::Value + sigil));
+  }
+
+  /// Whether the last token touches the next, and could be the start of the same name or number.
+  bool continuesLastToken() const {
+    if (tokens.empty() || tokens.back().text.end() != rest.begin())
+      return false;
+    char first = tokens.back().text.front();
+    return tokens.back().kind != Token::Punctuation &&
+           (llvm::isAlnum(first) || StringRef("%@#^_$.+-").contains(first));
+  }
+
+  /// The text that fills a placeholder joins what touches it, so all of that is one token.
+  void lexPlaceholder() {
+    Token::Kind kind = Token::Placeholder;
+    size_t end = 0;
+    while (size_t length = placeholderLength(rest.substr(end)))
+      end = endOfName(true, end + length);
+    while (kind == Token::Placeholder && continuesLastToken()) {
+      const Token &last = tokens.back();
+      if (last.kind != Token::Placeholder)
+        kind = kindOfSigil(last.text.front()).value_or(kind);
+      end += last.text.size();
+      rest = StringRef(last.text.begin(), last.text.size() + rest.size());
+      startsLine = last.startsLine;
+      tokens.pop_back();
+    }
+    take(kind, end);
+  }
+
   void lexToken() {
     char first = rest.front();
+    if (isAsWritten && placeholderLength(rest) != 0)
+      return lexPlaceholder();
     if (llvm::isAlpha(first) || first == '_' || first == '$')
       return take(Token::Word, endOfName(true));
     if (llvm::isDigit(first) || (first == '-' && llvm::isDigit(at(1))))
@@ -99,8 +143,8 @@ private:
       return take(Token::Float, 4);
     if (rest.starts_with("->"))
       return take(Token::Punctuation, 2);
-    if (size_t sigil = StringRef("%@#^").find(first); sigil != StringRef::npos)
-      return lexSigil(Token::Kind(Token::Value + sigil));
+    if (std::optional<Token::Kind> kind = kindOfSigil(first))
+      return lexSigil(*kind);
     if (first == '"')
       return lexString();
     if (StringRef("(){}[]<>=:,|").contains(first))
@@ -118,17 +162,28 @@ private:
           lexToken();
       else
         return;
-      if (!skipSpace() || !rest.consume_front("x"))
+      if (!skipSpace() || rest.front() != 'x')
         return;
+      takeIfAsWritten(Token::Punctuation, 1);
     }
   }
 
   StringRef rest;
+  bool isAsWritten;
   bool startsLine = true;
   std::vector<Token> tokens;
 };
 } // namespace
 
-std::vector<Token> tokenize(StringRef text) { return Lexer(text).run(); }
+std::vector<Token> tokenize(StringRef text) { return Lexer(text, /*isAsWritten=*/false).run(); }
+
+std::vector<Token> tokenizeAsWritten(StringRef text) {
+  return Lexer(text, /*isAsWritten=*/true).run();
+}
+
+std::optional<std::string> decodeString(const Token &token) {
+  std::optional<llvm::json::Value> parsed = llvm::expectedToOptional(llvm::json::parse(token.text));
+  return parsed ? std::optional(parsed->getAsString()->str()) : std::nullopt;
+}
 
 } // namespace hrx

@@ -11,13 +11,15 @@ bool isPlaceholderName(StringRef name) {
   return !name.empty() && !llvm::isDigit(name.front()) && llvm::all_of(name, isNameCharacter);
 }
 
-/// How many names `text`, which starts with `@`, chains together as `@a@b@c@`.
-static size_t chainedNames(StringRef text) {
-  for (size_t count = 0;; ++count) {
-    StringRef name = text.drop_front().take_while(isNameCharacter);
-    text = text.drop_front(name.size() + 1);
-    if (!isPlaceholderName(name) || !text.starts_with("@"))
-      return count;
+size_t placeholderLength(StringRef text) {
+  if (!text.starts_with("@"))
+    return 0;
+  size_t length = 1;
+  for (bool isPaired = false;; isPaired = !isPaired) {
+    StringRef name = text.substr(length).take_while(isNameCharacter);
+    if (!isPlaceholderName(name) || !text.substr(length + name.size()).starts_with("@"))
+      return isPaired ? length : 0;
+    length += name.size() + 1;
   }
 }
 
@@ -51,12 +53,8 @@ public:
           text = text.take_front(at).rtrim(" \t");
         at = std::min(lineEnd, text.size()) - 1;
       } else if (c == '@') {
-        // Placeholders use `@` in pairs, so an odd one out is a symbol's sigil: `@conv@N@`.
-        size_t names = chainedNames(text.substr(at));
-        if (names % 2 == 0)
-          continue;
-        for (size_t pair = 0; pair <= names / 2; ++pair) {
-          size_t open = text.find('@', pair == 0 ? at : at + 1);
+        size_t end = at + placeholderLength(text.substr(at));
+        for (size_t open = at; open < end; open = text.take_front(end).find('@', at + 1)) {
           at = text.find('@', open + 1);
           source.append(text.slice(copied, open), origin);
           advance(open);

@@ -2,8 +2,6 @@
 
 #include "hrx/Dialect/Limits.h"
 
-#include "llvm/Support/JSON.h"
-
 namespace hrx {
 
 TokenReader::Nested::Nested(TokenReader &reader) : depth(reader.depth) {
@@ -116,12 +114,10 @@ SmallVector<int64_t> TokenReader::integerList() {
 
 std::string TokenReader::string() {
   const Token &token = expect(Token::String);
-  llvm::Expected<llvm::json::Value> parsed = llvm::json::parse(token.text);
-  if (!parsed) {
-    llvm::consumeError(parsed.takeError());
+  std::optional<std::string> text = decodeString(token);
+  if (!text)
     fail(token, Diag::BadString);
-  }
-  return parsed->getAsString()->str();
+  return *text;
 }
 
 size_t TokenReader::choose(const Token &word, StringRef what, ArrayRef<StringRef> choices) {

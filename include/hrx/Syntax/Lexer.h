@@ -3,6 +3,8 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace hrx {
@@ -24,6 +26,10 @@ struct Token {
     Punctuation,
     /// A character that starts no token, or a string with no end.
     Invalid,
+    /// These two come only from `tokenizeAsWritten`. A comment ends before its line break.
+    Comment,
+    /// Placeholders, with any parts of a word or number that touch them: `@N@x4x@TYPE@`.
+    Placeholder,
     End,
   };
 
@@ -39,5 +45,13 @@ struct Token {
 /// The last token is `End`. The `x` that separates a shaped type's dimensions gives no token.
 /// Past the limit on tokens, the rest of the text is left out, and `End` holds it.
 std::vector<Token> tokenize(llvm::StringRef text);
+
+/// For a file whose placeholders are not filled. Only white space lies between these tokens, so
+/// comments and the `x` of a shape are among them. A value, symbol, encoding, label or string keeps
+/// its kind if it holds placeholders, as `%row@N@` does.
+std::vector<Token> tokenizeAsWritten(llvm::StringRef text);
+
+/// What a `String` token stands for, unless it has a bad escape.
+std::optional<std::string> decodeString(const Token &token);
 
 } // namespace hrx

@@ -49,6 +49,11 @@ struct Placeholders {
 
 bool isPlaceholderName(llvm::StringRef name);
 
+/// The length of the placeholder that starts `text`, or 0. Placeholders with only a name between
+/// them, as in `@M@x@N@`, count as one. They use `@` in pairs, so an odd one out is a symbol's
+/// sigil, and `@conv@N@` gives 0.
+size_t placeholderLength(llvm::StringRef text);
+
 /// Replaces each `@NAME@` outside comments. Reports every placeholder that has no value.
 mlir::FailureOr<Source> expandPlaceholders(llvm::StringRef text, mlir::StringAttr fileName,
                                            Placeholders &placeholders);
