@@ -43,22 +43,20 @@ void RecordParser::declaredPromises(const Signature &signature, DeclaredPredicat
 
 /// name modifiers symbol parameters [where] [`launch` parameters [where]]. Only the `where` clauses
 /// matter, so without one the types are not read.
-void RecordParser::launchDeclaration(const Token &start) {
-  skip(start);
-  const Token &end = p.peek();
-  const Token *symbol = symbolSince(start);
+void RecordParser::launchDeclaration(const Record &record) {
   bool hasClause =
-      std::any_of(&start, &end, [](const Token &token) { return token.text == "where"; });
-  p.rewind(symbol ? *symbol : (&start)[1]);
+      llvm::any_of(record.tokens, [](const Token &token) { return token.text == "where"; });
+  if (record.symbol)
+    p.rewind(*record.symbol);
   DeclaredPredicates &promises = p.symbolPromises[p.expect(Token::Symbol).name()];
   size_t firstOwn = promises.size();
   Signature declared;
   auto readList = [&] {
     if (!hasClause && p.at("(")) {
       p.skipBalanced();
-      if (&p.peek() <= &end)
+      if (&p.peek() <= &record.end())
         return;
-      p.rewind(end);
+      p.rewind(record.end());
       p.failExpected("')'");
     }
     Operands added = p.parameters();
@@ -79,9 +77,8 @@ void RecordParser::shareFamilyPromises() {
 }
 
 void RecordParser::adoptFamilyPromises() {
-  for (const Token *token = &first; token->kind != Token::End; ++token) {
-    // A `func.template` names its family with a bare word.
-    StringRef name = token->kind == Token::Symbol ? token->name() : token->text;
+  for (const Token &token : p.allTokens()) {
+    StringRef name = familyName(token);
     if (auto found = shared.familyPromises.find(name);
         found != shared.familyPromises.end() && !families.contains(name))
       p.familyPromises.try_emplace(name, found->second);

@@ -108,8 +108,8 @@ void Parser::skipStatement() {
     size_t ahead = 1;
     while (ahead < 512 && peek(ahead).text == "," && peek(ahead + 1).kind == Token::Value)
       ahead += 2;
-    return (at(Token::Value) || at(Token::Hash)) && peek(ahead).text == "=" &&
-           peek(ahead + 1).kind != Token::Value && peek(ahead + 1).text != "[";
+    return at(Token::Value) && peek(ahead).text == "=" && peek(ahead + 1).kind != Token::Value &&
+           peek(ahead + 1).text != "[";
   };
   // After one of these, a name belongs to what came before, unless that broke off at a line's end.
   auto continues = [&](const Token &last) {

@@ -176,7 +176,7 @@ public:
   /// `{` statement* [terminator] `}`, appended to `block`. Gives the terminator's operands,
   /// or nothing after an error in it.
   std::optional<Operands> region(Block &block, StringRef terminator, ArrayRef<LoomType> yields);
-  /// Moves from the start of a statement or record to the start of the next.
+  /// Moves from the start of a broken statement to what is likely the start of the next.
   void skipStatement();
   void skipLocation();
   [[noreturn]] void failUnknownOp(const Token &name);

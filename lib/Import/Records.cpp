@@ -6,126 +6,119 @@
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Import/Import.h"
 #include "hrx/Support/NumberText.h"
-#include "hrx/Syntax/RecordKinds.h"
 
 namespace hrx {
 
-static bool declaresLaunch(const Token &start) {
-  return llvm::is_contained(
-      {"kernel.decl", "kernel.entry.decl", "command.decl", "command.program.decl"}, start.text);
-}
-
-static bool isDeclaration(const Token &start) {
-  return start.kind == Token::Hash || start.text.starts_with("config.") ||
-         start.text.starts_with("global.") || start.text == "template.decl" ||
-         start.text == "func.decl" || declaresLaunch(start);
-}
-
-static bool definesCommand(const Token &start) {
-  return start.text == "command.def" || start.text == "command.program.def";
+/// Whether other records may refer to it while they are parsed.
+static bool isDeclaration(const Record &record) {
+  using enum RecordKind;
+  // A global that hrxc lacks is of no known kind, but its loads must say why they fail.
+  return record.op().starts_with("global.") ||
+         llvm::is_contained({Alias, Config, Family, FunctionDeclaration, LaunchDeclaration},
+                            record.kind);
 }
 
 LogicalResult RecordParser::run(bool declarations) {
-  p.rewind(first);
-  while (!p.at(Token::End) && p.errorCount <= limits::reportedErrors) {
-    const Token &start = p.peek();
+  for (const Record &record : records) {
+    if (declarations != isDeclaration(record) || p.errorCount > limits::reportedErrors)
+      continue;
     try {
-      if (declarations == isDeclaration(start))
-        record();
-      else if (const Token *end = declarationEnds.lookup(&start))
-        p.rewind(*end);
-      else
-        p.skipStatement();
-      if (declarations && isDeclaration(start))
-        declarationEnds[&start] = &p.peek();
-      if (declarations)
-        noteLaunchable(start);
-    } catch (const SyntaxError &) {
-      p.rewind(start);
-      p.skipStatement();
+      parse(record);
+    } catch (const SyntaxError &) { // NOLINT(bugprone-empty-catch)
+      // It has been reported, and the index knows where the next record starts.
     }
   }
   return failure(p.errorCount != 0);
 }
 
-void RecordParser::record() {
-  if (p.at(Token::Hash))
-    return p.encodingAlias();
-  if (!p.at(Token::Word))
-    p.failExpected("an op");
-  const Token &name = p.next();
-  p.op = &name;
-  p.b.setLoc(p.locate(name));
+void RecordParser::parse(const Record &record) {
+  p.op = &record.tokens.front();
+  p.rewind(*p.op);
+  p.b.setLoc(p.locate(*p.op));
   p.b.setInsertionPointToEnd(module.getBody());
   p.sizes.clear();
   Parser::Scope scope(p);
   current = lastRequirement = nullptr;
   try {
-    if (RecordKind kind = recordKind(name.text); kind == RecordKind::Unknown || isTest(kind))
-      p.failUnknownOp(name);
-    if (name.text == "target.decl") {
-      modifiers();
-      declare<loom::TargetOp>(false).setChip("");
-    } else if (name.text.contains("target")) {
-      target();
-    } else if (name.text.starts_with("config.")) {
-      config();
-    } else if (name.text.starts_with("global.")) {
-      global();
-    } else if (name.text == "kernel.def") {
-      kernel();
-    } else if (definesCommand(name) && shared.readsCommands) {
-      command();
-    } else if (name.text == "template.decl") {
-      family();
-    } else if (declaresLaunch(name)) {
-      launchDeclaration(name);
-    } else if (name.text.starts_with("func.") || name.text == "template.def") {
-      function();
-    } else if (name.text == "module.import") {
-      p.expect(Token::String);
-      if (p.at("["))
-        p.list("[", "]", [&] { p.expect(Token::Symbol); });
-    } else {
-      skip(name);
-    }
+    if (record.kind == RecordKind::Alias)
+      p.encodingAlias();
+    else
+      parseByKind(record);
     p.skipLocation();
+    if (&p.peek() < &record.end())
+      failAsNoRecord();
   } catch (const Unsupported &unsupported) {
-    defer(name, unsupported);
+    defer(record, unsupported);
   } catch (const SizeNeeded &needed) {
-    askForSize(name, needed);
+    askForSize(record, needed);
     if (p.givenSizes.empty())
-      checkForAnySize(name);
+      checkForAnySize(record);
   }
 }
 
-void RecordParser::skip(const Token &start) {
-  p.rewind(start);
-  p.skipStatement();
+void RecordParser::parseByKind(const Record &record) {
+  if (record.kind == RecordKind::Unknown || isTest(record.kind))
+    failAsNoRecord();
+  p.next();
+  switch (record.kind) {
+  case RecordKind::Import:
+    p.expect(Token::String);
+    if (p.at("["))
+      p.list("[", "]", [&] { p.expect(Token::Symbol); });
+    return;
+  case RecordKind::Target:
+    return target();
+  case RecordKind::TargetDeclaration:
+    modifiers();
+    return declare<loom::TargetOp>(false).setChip("");
+  case RecordKind::Config:
+    return config();
+  case RecordKind::Global:
+    return global();
+  case RecordKind::Function:
+  case RecordKind::FunctionDeclaration:
+  case RecordKind::Template:
+    return function();
+  case RecordKind::Family:
+    return family();
+  case RecordKind::Kernel:
+    return kernel();
+  case RecordKind::Program:
+    return shared.readsCommands ? command() : skip(record);
+  case RecordKind::LaunchDeclaration:
+    return launchDeclaration(record);
+  default:
+    llvm_unreachable("an alias, a test or an unknown record");
+  }
 }
 
-/// The name of the record that has just been passed, if it has one.
-const Token *RecordParser::symbolSince(const Token &start) const {
-  const Token *symbol = std::find_if(&start, &p.peek(), [&](const Token &token) {
-    return token.kind == Token::Symbol && &token != &start && (&token)[-1].text != "(" &&
-           (&token)[-1].text != "<";
-  });
-  return symbol == &p.peek() ? nullptr : symbol;
+void RecordParser::failAsNoRecord() {
+  if (!p.at(Token::Word))
+    p.failExpected("an op");
+  p.failUnknownOp(p.peek());
 }
 
-void RecordParser::noteLaunchable(const Token &start) {
-  if (!start.text.starts_with("kernel.") && !start.text.starts_with("command."))
-    return;
-  const Token *symbol = symbolSince(start);
-  if (!symbol)
-    return;
-  shared.launchable.insert(symbol->name());
-  if (definesCommand(start))
-    shared.commands.insert(symbol->name());
-  if (start.text == "kernel.def")
-    for (const Token *name = &start; name <= symbol; ++name)
-      if (name == symbol || name->kind == Token::String)
-        shared.kernels.insert(name == symbol ? name->name() : name->text.trim('"'));
+void RecordParser::skip(const Record &record) {
+  p.rewind(record.end());
+  // The records after it would otherwise be lost in silence.
+  if (record.lacksBrace)
+    p.fail(record.tokens.front(), Diag::Expected, "a '}' to end this record",
+           "the end of the file");
+}
+
+void RecordParser::shareLaunchable() {
+  for (const Record &record : records) {
+    if (!record.symbol ||
+        (!record.op().starts_with("kernel.") && !record.op().starts_with("command.")))
+      continue;
+    shared.launchable.insert(record.name());
+    if (record.kind == RecordKind::Program)
+      shared.commands.insert(record.name());
+    if (record.kind == RecordKind::Kernel) {
+      shared.kernels.insert(record.name());
+      shared.kernels.insert(record.exportedName);
+    }
+  }
 }
 
 void RecordParser::defineSymbol(const Token &symbol) {
@@ -229,6 +222,7 @@ LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
     if (failed(shared->files.back()->checkTokens()))
       return failure();
     isValid &= succeeded(shared->files.back()->run(/*declarations=*/true));
+    shared->files.back()->shareLaunchable();
     shared->files.back()->shareFamilyPromises();
   }
   shared->readsCommands =
@@ -247,8 +241,8 @@ LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
   if (!shared->sizedRecords.empty())
     module.getContext()->getLoadedDialect<loom::LoomDialect>()->parseInstance =
         [shared](uint64_t record, ArrayRef<int64_t> sizes, ModuleOp into) {
-          auto [file, start] = shared->sizedRecords.at(record);
-          return file->instance(*start, sizes, into);
+          auto [file, sized] = shared->sizedRecords.at(record);
+          return file->instance(*sized, sizes, into);
         };
   return success(isValid);
 }

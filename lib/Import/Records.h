@@ -3,6 +3,8 @@
 
 #include "Parser.h"
 
+#include "hrx/Syntax/RecordIndex.h"
+
 #include <deque>
 
 namespace hrx {
@@ -25,8 +27,8 @@ struct SharedState {
   llvm::StringSet<> commands;
   /// Roots that name only kernels leave the programs unread.
   bool readsCommands = false;
-  /// Where each record that a `loom.need_size` numbers starts.
-  std::vector<std::pair<RecordParser *, const Token *>> sizedRecords;
+  /// Each record that a `loom.need_size` numbers.
+  std::vector<std::pair<RecordParser *, const Record *>> sizedRecords;
 };
 
 class RecordParser {
@@ -34,18 +36,19 @@ public:
   RecordParser(SharedState &shared, unsigned file, ModuleOp module)
       : p(shared.sources[file], file, module.getContext(), shared.constants, shared.launchable,
           shared.counter),
-        shared(shared), first(p.peek()), file(file), module(module) {}
+        shared(shared), records(findRecords(p.allTokens(), file)), file(file), module(module) {}
 
   LogicalResult checkTokens() const { return p.checkTokens(); }
   /// Parses the records that others may refer to while they are parsed, or else those others.
   LogicalResult run(bool declarations);
   /// Makes the globals of `other` visible, behind this file's own.
   void seeGlobalsOf(const RecordParser &other);
+  void shareLaunchable();
   void shareFamilyPromises();
   /// Takes on what other files promise of the templates that this one names but does not declare.
   void adoptFamilyPromises();
   /// Parses a record again, into `into`, with its first unknown vector sizes given.
-  Operation *instance(const Token &start, ArrayRef<int64_t> sizes, ModuleOp into);
+  Operation *instance(const Record &record, ArrayRef<int64_t> sizes, ModuleOp into);
 
 private:
   struct Modifiers {
@@ -63,10 +66,11 @@ private:
   };
 
   // Records.cpp
-  void record();
-  void skip(const Token &start);
-  const Token *symbolSince(const Token &start) const;
-  void noteLaunchable(const Token &start);
+  void parse(const Record &record);
+  void parseByKind(const Record &record);
+  /// At the next token, which starts nothing that hrxc compiles.
+  [[noreturn]] void failAsNoRecord();
+  void skip(const Record &record);
   void defineSymbol(const Token &symbol);
   template <typename Op> Op declare(bool isDefinition = true) {
     const Token &symbol = p.expect(Token::Symbol);
@@ -91,25 +95,23 @@ private:
 
   // Declarations.cpp
   void declaredPromises(const Signature &signature, DeclaredPredicates &predicates);
-  void launchDeclaration(const Token &start);
+  void launchDeclaration(const Record &record);
 
   // Commands.cpp
   void command();
 
   // StandIns.cpp
-  void defer(const Token &start, const Unsupported &unsupported);
-  void askForSize(const Token &start, const SizeNeeded &needed);
-  void checkForAnySize(const Token &start);
+  void defer(const Record &record, const Unsupported &unsupported);
+  void askForSize(const Record &record, const SizeNeeded &needed);
+  void checkForAnySize(const Record &record);
 
   Parser p;
   SharedState &shared;
-  const Token &first;
+  const std::vector<Record> records;
   unsigned file;
   ModuleOp module;
   llvm::StringMap<const Token *> defined;
   llvm::StringMap<Family> families;
-  /// From the start of each declaration that has been parsed to its end.
-  llvm::DenseMap<const Token *, const Token *> declarationEnds;
   /// The record being parsed, and the last op of its `where` clause.
   Operation *current = nullptr;
   Operation *lastRequirement = nullptr;

@@ -27,9 +27,10 @@ static void prune(Block &block, Operation *lastRequirement,
 }
 
 /// Leaves a marker in place of the record's body, and moves on to the next record.
-void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
-  skip(start);
-  const Token *symbol = symbolSince(start);
+void RecordParser::defer(const Record &record, const Unsupported &unsupported) {
+  skip(record);
+  const Token &start = record.tokens.front();
+  const Token *symbol = record.symbol;
   bool isDeclaration = start.text.ends_with(".decl") || start.text.starts_with("check.") ||
                        start.text.starts_with("config.");
   p.b.setLoc(p.locate(start));
@@ -43,7 +44,7 @@ void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
     p.globals[symbol->name()].lack = unsupported;
     return;
   }
-  if (start.text.ends_with(".target")) {
+  if (record.definesTarget()) {
     StringRef backEnd = start.text.rsplit('.').first;
     p.b.make<loom::TargetOp>(symbol->name(), file).setChip(backEnd);
     return;
@@ -51,7 +52,7 @@ void RecordParser::defer(const Token &start, const Unsupported &unsupported) {
   if (!current)
     current = p.b.make<loom::FuncOp>(symbol->name(), file);
   // A program must not go missing in silence.
-  if (shared.readsCommands && (start.text == "command.def" || start.text == "command.program.def"))
+  if (shared.readsCommands && record.kind == RecordKind::Program)
     cast<loom::FuncOp>(current).setIsProgram(true);
   if (auto kernel = dyn_cast<loom::KernelOp>(current)) {
     kernel.setWorkloadNamesAttr(p.b.getArrayAttr({}));
@@ -98,46 +99,42 @@ static LogicalResult collectInputs(Value value, Block &body,
 
 /// Cuts the body down to what computes the size. Specialisation evaluates that, and then asks
 /// for an instance with the answer.
-void RecordParser::askForSize(const Token &start, const SizeNeeded &needed) {
+void RecordParser::askForSize(const Record &record, const SizeNeeded &needed) {
   Region &region = current->getRegions().back();
   llvm::SmallPtrSet<Operation *, 8> inputs;
   if (region.empty() || failed(collectInputs(needed.size, region.front(), inputs)))
-    return defer(start,
+    return defer(record,
                  {needed.location, region.empty() ? "a vector of unknown size in a launch region"
                                                   : "a vector whose size changes within a loop"});
-  skip(start);
+  skip(record);
   prune(region.front(), lastRequirement, inputs);
   Emitter marker(needed.location, p.context);
   marker.setInsertionPointToEnd(&region.front());
   marker.make<loom::NeedSizeOp>(needed.size, shared.sizedRecords.size(), p.givenSizes);
   marker.make<loom::ReturnOp>(ValueRange());
-  shared.sizedRecords.emplace_back(this, &start);
+  shared.sizedRecords.emplace_back(this, &record);
 }
 
 /// Reads the whole record once more, only for its errors. No kernel may ever ask for an instance.
-void RecordParser::checkForAnySize(const Token &start) {
-  OwningOpRef<ModuleOp> discarded = ModuleOp::create(p.locate(start));
+void RecordParser::checkForAnySize(const Record &record) {
+  OwningOpRef<ModuleOp> discarded = ModuleOp::create(p.locate(record.tokens.front()));
   llvm::SaveAndRestore into(module, *discarded);
   llvm::SaveAndRestore guessing(p.guessesSizes, true);
   std::swap(shared.counter.ops, shared.guessedOps);
-  const Token &end = p.peek();
-  p.rewind(start);
   try {
-    record();
+    parse(record);
   } catch (const SyntaxError &) { // NOLINT(bugprone-empty-catch)
     // It has been reported, unless it depends on the guess.
   }
-  p.rewind(end);
   std::swap(shared.counter.ops, shared.guessedOps);
 }
 
-Operation *RecordParser::instance(const Token &start, ArrayRef<int64_t> sizes, ModuleOp into) {
+Operation *RecordParser::instance(const Record &record, ArrayRef<int64_t> sizes, ModuleOp into) {
   module = into;
   p.givenSizes = sizes;
   p.errorCount = 0;
-  p.rewind(start);
   try {
-    record();
+    parse(record);
   } catch (const SyntaxError &) {
     return nullptr;
   }

@@ -1,9 +1,11 @@
 // The source map.
 #include "hrx/Syntax/Source.h"
 
-#include "hrx/Dialect/Loom.h"
+#include "mlir/IR/BuiltinAttributes.h"
 
 namespace hrx {
+
+using namespace mlir;
 
 Location Origin::location() const {
   Location own = FileLineColLoc::get(buffer, line, column);

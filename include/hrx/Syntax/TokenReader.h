@@ -18,6 +18,7 @@ public:
   /// Reports a token that is too long, or too many of them. Nothing more should be read then.
   LogicalResult checkTokens() const;
 
+  ArrayRef<Token> allTokens() const { return tokens; }
   const Token &peek(size_t ahead = 0) const { return *std::min(cursor + ahead, &tokens.back()); }
   const Token &next() { return cursor->kind == Token::End ? *cursor : *cursor++; }
   void rewind(const Token &token) { cursor = &token; }
