@@ -109,7 +109,7 @@ Result<std::string> Builder::build(const Callee &callee, const std::string &wrap
   Job own = settings;
   for (const Record *record : reached)
     if (auto bound = job.config.find(record->name().str());
-        bound != job.config.end() && record->op().starts_with("config."))
+        bound != job.config.end() && record->kind == RecordKind::Config)
       own.config.insert(*bound);
   own.roots = {appendix ? wrapperName.str() : callee.symbol};
   own.targets = {target};

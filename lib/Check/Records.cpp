@@ -1,5 +1,7 @@
 #include "Records.h"
 
+#include "hrx/Dialect/NameRule.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -7,10 +9,11 @@ namespace hrx::check {
 
 Records::Records(const Job &job, ArrayRef<Source> sources, MLIRContext *context)
     : job(job), sources(sources) {
-  for (const Source &source : sources) {
-    readers.emplace_back(source, context);
-    split(readers.size() - 1);
-  }
+  for (auto [file, source] : llvm::enumerate(sources))
+    llvm::append_range(records,
+                       findRecords(readers.emplace_back(source, context).allTokens(), file));
+  for (const Record &record : records)
+    addNames(record);
 }
 
 LogicalResult Records::checkTokens() const {
@@ -18,53 +21,10 @@ LogicalResult Records::checkTokens() const {
       readers, [](const TokenReader &reader) { return succeeded(reader.checkTokens()); }));
 }
 
-/// An op's name or an alias's definition, outside brackets, where no value or type is due.
-static bool startsRecord(const TokenReader &p) {
-  const Token &token = p.peek();
-  bool isOp = token.kind == Token::Word && token.text.contains('.');
-  return (isOp || (token.kind == Token::Hash && p.peek(1).text == "=")) &&
-         !llvm::is_contained({"<", "=", ",", ":", "->"}, (&token)[-1].text);
-}
-
-void Records::split(size_t file) {
-  TokenReader &p = readers[file];
-  while (!p.at(Token::End)) {
-    const Token &first = p.peek();
-    do
-      p.skipBalanced();
-    while (!p.at(Token::End) && !startsRecord(p));
-    add(file, {&first, &p.peek()});
-  }
-}
-
-/// June names a family by a bare word, December by a symbol.
-static StringRef familyName(const Token &token) {
-  return token.kind == Token::Symbol ? token.name() : token.text;
-}
-
-void Records::add(size_t file, ArrayRef<Token> tokens) {
-  Record &record = records.emplace_back(Record{file, tokens});
-  if (record.isAlias())
-    return byName[record.op()].push_back(&record);
-
+void Records::addNames(const Record &record) {
   llvm::SmallSetVector<StringRef, 2> names;
-  for (size_t i = 1; i < tokens.size() && !record.symbol && tokens[i].text != "{"; ++i) {
-    const Token &token = tokens[i];
-    StringRef before = tokens[i - 1].text, modifier = i > 1 ? tokens[i - 2].text : "";
-    if (before == "<" && record.isFunction())
-      names.insert(familyName(token));
-    else if (before == "(" && modifier == "target" && token.kind == Token::Symbol)
-      record.target = token.name();
-    else if (before == "(" && modifier == "export" && record.isKernel())
-      record.exportedName = token.text.trim('"');
-    else if (token.kind == Token::Symbol && before != "(" && before != "<")
-      record.symbol = &token;
-    // The compiler does not ask whether a kernel is public.
-    record.isPublic |= token.text == "public" && !record.isKernel();
-  }
-  if (record.isKernel() && record.exportedName.empty())
-    record.exportedName = record.name();
-  names.insert(record.name());
+  names.insert(record.kind == RecordKind::Alias ? record.op() : record.name());
+  names.insert(record.family);
   names.insert(record.exportedName);
   for (StringRef name : names)
     if (!name.empty())
@@ -89,21 +49,17 @@ RecordList Records::resolve(StringRef name, size_t file,
   for (const Record *record : named(name))
     if (record->name() == name && isOfKind(*record))
       found.push_back(record);
-  auto prefer = [&](auto isPreferred) {
-    if (llvm::any_of(found, isPreferred))
-      llvm::erase_if(found, std::not_fn(isPreferred));
-  };
-  prefer([&](const Record *record) { return record->file == file; });
-  prefer([](const Record *record) { return record->isPublic; });
+  // The compiler does not ask whether a kernel is public.
+  keepMeant(
+      found, [&](const Record *record) { return record->file == file; },
+      [](const Record *record) { return record->isPublic && !isKernel(*record); });
   return found;
 }
 
 /// Whether, for its own file, a record hides the other files' namesakes of its kind.
 static bool hidesNamesakes(const Record &record) {
-  return record.isAlias() ||
-         llvm::is_contained({"amdgpu.target", "func.def", "global.constant", "global.rodata",
-                             "global.rodata.def", "target.generic"},
-                            record.op());
+  using enum RecordKind;
+  return llvm::is_contained({Alias, Function, Global, Target}, record.kind);
 }
 
 RecordList Records::visibleFrom(size_t file, StringRef name) const {
@@ -121,7 +77,7 @@ RecordList Records::reachedFrom(ArrayRef<const Record *> roots) const {
   llvm::SetVector<const Record *> reached(roots.begin(), roots.end());
   for (const Record *root : roots)
     for (const Record *record : visibleFrom(root->file, root->name()))
-      if (!record->isKernel() && !record->isProgram())
+      if (!isKernel(*record) && record->kind != RecordKind::Program)
         reached.insert(record);
 
   DenseSet<std::pair<size_t, StringRef>> followed;

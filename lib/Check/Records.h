@@ -1,34 +1,16 @@
-// Where each top-level record of a program lies, and what it is called. What a record holds is the
-// compiler's to read and judge.
+// The records of all the input files, by name. What a record holds is the compiler's to read and
+// judge.
 #pragma once
 
 #include "hrx/Compiler/Excerpt.h"
+#include "hrx/Syntax/RecordIndex.h"
 #include "hrx/Syntax/TokenReader.h"
 
 #include <deque>
 
 namespace hrx::check {
 
-struct Record {
-  /// Such as `kernel.def`, or the name of an alias.
-  StringRef op() const { return tokens.front().text; }
-  bool isAlias() const { return tokens.front().kind == Token::Hash; }
-  bool isKernel() const { return op() == "kernel.def"; }
-  bool isProgram() const { return op() == "command.def" || op() == "command.program.def"; }
-  bool isFunction() const {
-    return op() == "func.def" || op() == "func.template" || op() == "template.def";
-  }
-  bool isCase() const { return op() == "check.case" || op() == "check.scenario"; }
-  StringRef name() const { return symbol ? symbol->name() : ""; }
-
-  size_t file;
-  ArrayRef<Token> tokens;
-  /// Null if it has none.
-  const Token *symbol = nullptr;
-  /// From its modifiers. A kernel's exported name is its symbol by default.
-  StringRef target, exportedName;
-  bool isPublic = false;
-};
+inline bool isKernel(const Record &record) { return record.kind == RecordKind::Kernel; }
 
 using RecordList = SmallVector<const Record *, 1>;
 
@@ -38,15 +20,14 @@ public:
   Records(const Job &job, ArrayRef<Source> sources, MLIRContext *context);
 
   LogicalResult checkTokens() const;
-  const std::deque<Record> &all() const { return records; }
+  const std::vector<Record> &all() const { return records; }
   /// A reader that stands at the record's second token.
   TokenReader &readerAt(const Record &record);
   const std::string &pathOf(const Record &record) const { return job.sources[record.file].name; }
 
   /// Those with this symbol, family or exported name.
   ArrayRef<const Record *> named(StringRef name) const;
-  /// What a symbol may mean in `file`, among the records of a kind. As in the compiler, that is the
-  /// file's own; else the public ones; else all.
+  /// What a symbol may mean in `file`, among the records of a kind.
   RecordList resolve(StringRef name, size_t file,
                      function_ref<bool(const Record &)> isOfKind) const;
 
@@ -60,13 +41,12 @@ public:
 private:
   /// Those of `named` that the compiler may take a name in `file` to mean.
   RecordList visibleFrom(size_t file, StringRef name) const;
-  void split(size_t file);
-  void add(size_t file, ArrayRef<Token> tokens);
+  void addNames(const Record &record);
 
   const Job &job;
   ArrayRef<Source> sources;
   std::deque<TokenReader> readers;
-  std::deque<Record> records;
+  std::vector<Record> records;
   llvm::StringMap<RecordList> byName;
 };
 

@@ -9,13 +9,18 @@
 namespace hrx::check {
 
 static bool isCallable(const Record &record) {
-  return record.isKernel() || record.isFunction() || record.isProgram();
+  using enum RecordKind;
+  return llvm::is_contained({Function, Kernel, Program, Template}, record.kind);
+}
+
+static bool isCase(const Record &record) {
+  return record.kind == RecordKind::Case || record.kind == RecordKind::Scenario;
 }
 
 static Callee::Kind kindOf(const Record &record) {
-  return record.isKernel()    ? Callee::Kernel
-         : record.isProgram() ? Callee::Program
-                              : Callee::Function;
+  return isKernel(record)                     ? Callee::Kernel
+         : record.kind == RecordKind::Program ? Callee::Program
+                                              : Callee::Function;
 }
 
 namespace {
@@ -26,19 +31,21 @@ public:
   std::optional<std::vector<Case>> read() {
     if (failed(records.checkTokens()))
       return std::nullopt;
-    readAll({"amdgpu.target"}, &SuiteReader::target);
-    readAll({"check.case", "check.scenario"}, &SuiteReader::test);
+    readAll([](const Record &record) { return record.op() == "amdgpu.target"; },
+            &SuiteReader::target);
+    readAll(isCase, &SuiteReader::test);
     if (errors == 0)
-      readAll({"check.benchmark"}, &SuiteReader::benchmark);
+      readAll([](const Record &record) { return record.kind == RecordKind::Benchmark; },
+              &SuiteReader::benchmark);
     return errors == 0 ? std::optional(std::move(suite)) : std::nullopt;
   }
 
 private:
   using Kind = function_ref<bool(const Record &)>;
 
-  void readAll(ArrayRef<StringRef> ops, void (SuiteReader::*read)(TokenReader &, const Record &)) {
+  void readAll(Kind isOfKind, void (SuiteReader::*read)(TokenReader &, const Record &)) {
     for (const Record &record : records.all()) {
-      if (!llvm::is_contained(ops, record.op()) || errors > limits::reportedErrors)
+      if (!isOfKind(record) || errors > limits::reportedErrors)
         continue;
       try {
         (this->*read)(records.readerAt(record), record);
@@ -72,17 +79,17 @@ private:
 
   /// Empty unless the definition is pinned. The compiler refuses a target that is ambiguous.
   StringRef chipOf(const Record &definition) const {
-    RecordList found = records.resolve(definition.target, definition.file, [](const Record &other) {
-      return other.op().contains("target") && other.op() != "target.decl";
-    });
-    return found.empty() || definition.isProgram() ? "" : chips.lookup(found.front());
+    RecordList found =
+        records.resolve(definition.target, definition.file, std::mem_fn(&Record::definesTarget));
+    return found.empty() || definition.kind == RecordKind::Program ? ""
+                                                                   : chips.lookup(found.front());
   }
 
   /// Kernels for other chips may be exported under the name, and then it means them too.
   void addVersions(RecordList &kernels, StringRef name) const {
     const RecordList own = kernels;
     for (const Record *other : records.named(name))
-      if (other->isKernel() && llvm::all_of(own, [&](const Record *kernel) {
+      if (isKernel(*other) && llvm::all_of(own, [&](const Record *kernel) {
             return kernel->exportedName == other->exportedName && chipOf(*kernel) != chipOf(*other);
           }))
         kernels.push_back(other);
@@ -93,9 +100,9 @@ private:
     // `func.call` is also June's spelling of a kernel's launch.
     RecordList found = records.resolve(name, file, [&](const Record &record) {
       return isCallable(record) &&
-             (kindOf(record) == wanted || (wanted == Callee::Function && record.isKernel()));
+             (kindOf(record) == wanted || (wanted == Callee::Function && isKernel(record)));
     });
-    if (wanted != Callee::Program && llvm::all_of(found, std::mem_fn(&Record::isKernel)))
+    if (wanted != Callee::Program && llvm::all_of(llvm::make_pointee_range(found), isKernel))
       addVersions(found, name);
     if (found.empty())
       found = records.resolve(name, file, isCallable);
@@ -105,7 +112,7 @@ private:
 
     const Record &first = *found.front();
     if (llvm::any_of(llvm::drop_begin(found), [&](const Record *other) {
-          return !other->isKernel() || other->exportedName != first.exportedName;
+          return !isKernel(*other) || other->exportedName != first.exportedName;
         })) {
       if (first.file == found[1]->file)
         p.fail(symbol, Diag::Redefinition, symbol.text);
@@ -128,7 +135,7 @@ private:
       p.fail(symbol, Diag::Redefinition, symbol.text);
     positions[&record] = suite.size();
     Case &test = suite.emplace_back(symbol.name().str());
-    if (record.op() == "check.scenario")
+    if (record.kind == RecordKind::Scenario)
       test.skipReason = "scenarios are not run";
     else
       readCaseBody(p, test, llvm::sys::path::parent_path(records.pathOf(record)),
@@ -138,7 +145,6 @@ private:
   }
 
   Case &findCase(TokenReader &p, size_t file, const Token &symbol) {
-    auto isCase = [](const Record &record) { return record.isCase(); };
     RecordList found = records.resolve(symbol.name(), file, isCase);
     if (found.empty())
       failUndefined(p, symbol, isCase, "case");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hrx/Dialect/Loom.h"
+#include "hrx/Dialect/NameRule.h"
 
 namespace hrx {
 
@@ -13,12 +14,9 @@ public:
   /// Those that `name` may mean in `file`. Among other files' definitions, public ones come first.
   SmallVector<Op> find(StringRef name, unsigned file) const {
     SmallVector<Op> found = byName.lookup(name);
-    auto prefer = [&](auto isPreferred) {
-      if (llvm::any_of(found, isPreferred))
-        llvm::erase_if(found, std::not_fn(isPreferred));
-    };
-    prefer([&](Op definition) { return definition.getFile() == file; });
-    prefer([](Op definition) { return definition->hasAttr("exported"); });
+    keepMeant(
+        found, [&](Op definition) { return definition.getFile() == file; },
+        [](Op definition) { return definition->hasAttr("exported"); });
     return found;
   }
 
