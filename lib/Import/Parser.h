@@ -34,6 +34,9 @@ struct Global {
   int64_t alignment = 1;
   /// Why it cannot be loaded, if so.
   std::optional<Unsupported> lack;
+  bool isPublic = false;
+  /// Several files define it differently, and none of them comes first.
+  bool isAmbiguous = false;
 };
 
 struct Operand {
@@ -129,7 +132,9 @@ public:
   Emitter b;
   /// The name of the op being parsed.
   const Token *op = nullptr;
+  /// This file's, and what any file's name means where it is not defined.
   llvm::StringMap<Global> globals;
+  const llvm::StringMap<Global> *sharedGlobals = nullptr;
   /// What declarations promise: of functions, kernels and programs, and of templates.
   llvm::StringMap<DeclaredPredicates> symbolPromises, familyPromises;
   /// The results of the current statement or, outside of any, of the current function, where

@@ -29,14 +29,17 @@ static Operands valueOf(Parser &p, const Global &global) {
 /// symbol `:` type
 static Operands parseGlobalLoad(Parser &p) {
   const Token &symbol = p.expect(Token::Symbol);
-  auto global = p.globals.find(symbol.name());
-  if (global == p.globals.end()) {
+  const auto &globals = p.globals.contains(symbol.name()) ? p.globals : *p.sharedGlobals;
+  auto global = globals.find(symbol.name());
+  if (global == globals.end()) {
     p.expect(":");
     LoomType type = p.type();
-    std::string hint = suggestion(symbol.name(), llvm::to_vector(p.globals.keys()), "@");
+    std::string hint = suggestion(symbol.name(), llvm::to_vector(globals.keys()), "@");
     p.b.setLoc(p.locate(symbol));
     return {{p.b.make<loom::UndefinedOp>(type.lower(p.context), symbol.name(), hint), type}};
   }
+  if (global->second.isAmbiguous)
+    p.fail(symbol, Diag::AmbiguousSymbol, symbol.name());
   if (const std::optional<Unsupported> &lack = global->second.lack)
     throw Unsupported{p.locate(symbol), lack->feature, lack->reason};
   return valueOf(p, global->second);

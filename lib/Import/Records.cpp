@@ -4,6 +4,7 @@
 #include "Views.h"
 
 #include "hrx/Dialect/Limits.h"
+#include "hrx/Dialect/NameRule.h"
 #include "hrx/Import/Import.h"
 #include "hrx/Support/NumberText.h"
 
@@ -177,7 +178,7 @@ void RecordParser::config() {
 /// `global.constant` symbol `:` type `=` literal  |  `global.rodata.def` symbol `=` data
 /// | `global.rodata` symbol `=` data [`,` `align` integer]  |  `global.rodata.decl` symbol
 void RecordParser::global() {
-  modifiers();
+  bool isPublic = modifiers().isPublic;
   const Token &symbol = p.expect(Token::Symbol);
   if (p.op->text == "global.rodata.decl")
     return;
@@ -203,13 +204,29 @@ void RecordParser::global() {
       global.alignment = checkAlignment(p, number, p.integer());
     }
   }
+  global.isPublic = isPublic;
   p.globals[symbol.name()] = global;
 }
 
-void RecordParser::seeGlobalsOf(const RecordParser &other) {
-  for (const auto &[name, global] : other.p.globals)
-    if (global.value ? !defined.contains(name) : !p.globals.contains(name))
-      p.globals[name] = global;
+static void shareGlobals(SharedState &shared) {
+  llvm::StringMap<SmallVector<const Global *, 1>> definitions;
+  for (const auto &file : shared.files)
+    for (const auto &[name, global] : file->globals())
+      if (global.value)
+        definitions[name].push_back(&global);
+      else
+        shared.globals.try_emplace(name, global); // It counts only if no file gives a value.
+
+  for (auto &entry : definitions) {
+    auto &found = entry.second;
+    keepMeant(
+        found, /*isOwn=*/[](const Global *) { return false; }, std::mem_fn(&Global::isPublic));
+    Global &meant = shared.globals[entry.getKey()] = *found.front();
+    meant.isAmbiguous = llvm::any_of(found, [&](const Global *other) {
+      return other->value != meant.value || other->type != meant.type ||
+             other->alignment != meant.alignment;
+    });
+  }
 }
 
 LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
@@ -225,6 +242,7 @@ LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
     shared->files.back()->shareLaunchable();
     shared->files.back()->shareFamilyPromises();
   }
+  shareGlobals(*shared);
   shared->readsCommands =
       roots.empty() || llvm::any_of(roots, [&](StringRef root) {
         root.consume_front("@");
@@ -232,9 +250,6 @@ LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
       });
   shared->constants.readConfiguration(module);
   for (const auto &file : shared->files) {
-    for (const auto &other : shared->files)
-      if (other != file)
-        file->seeGlobalsOf(*other);
     file->adoptFamilyPromises();
     isValid &= succeeded(file->run(/*declarations=*/false));
   }

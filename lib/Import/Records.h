@@ -21,6 +21,8 @@ struct SharedState {
   int64_t guessedOps = 0;
   /// What all the files together promise of each template.
   llvm::StringMap<DeclaredPredicates> familyPromises;
+  /// What each global's name means in a file that does not define it.
+  llvm::StringMap<Global> globals;
   llvm::StringSet<> launchable;
   /// What roots can name: kernels by symbol or exported name, and `command.def`s.
   llvm::StringSet<> kernels;
@@ -36,13 +38,14 @@ public:
   RecordParser(SharedState &shared, unsigned file, ModuleOp module)
       : p(shared.sources[file], file, module.getContext(), shared.constants, shared.launchable,
           shared.counter),
-        shared(shared), records(findRecords(p.allTokens(), file)), file(file), module(module) {}
+        shared(shared), records(findRecords(p.allTokens(), file)), file(file), module(module) {
+    p.sharedGlobals = &shared.globals;
+  }
 
   LogicalResult checkTokens() const { return p.checkTokens(); }
   /// Parses the records that others may refer to while they are parsed, or else those others.
   LogicalResult run(bool declarations);
-  /// Makes the globals of `other` visible, behind this file's own.
-  void seeGlobalsOf(const RecordParser &other);
+  const llvm::StringMap<Global> &globals() const { return p.globals; }
   void shareLaunchable();
   void shareFamilyPromises();
   /// Takes on what other files promise of the templates that this one names but does not declare.
