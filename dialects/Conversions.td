@@ -1,7 +1,7 @@
 // Passes that know the chip, in pipeline order. Each reads it from the kernel's `chip`.
-include "mlir/Pass/PassBase.td"
+include "LoomPass.td"
 
-class ChipPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+class ChipPass<string name> : LoomPass<name> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect"];
 }
 

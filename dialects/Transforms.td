@@ -1,19 +1,23 @@
 // Passes from Loom to simpler Loom, in pipeline order.
-include "mlir/Pass/PassBase.td"
+include "LoomPass.td"
 
-class LoomPass<string name> : Pass<name, "::mlir::ModuleOp">;
-
-def Link : LoomPass<"loom-link"> {
+def Link : LoomPass<"loom-link", "Imported"> {
   let summary = "Resolve the names that calls and target clauses use, across files";
 }
 
-class SelectionPass<string name> : LoomPass<name> {
+def BindConfig : LoomPass<"loom-bind-config", "Imported"> {
+  let summary = "Check the values in the module's `loom.bindings` and put them in place";
+}
+
+class SelectionPass<string name> : LoomPass<name, "Linked"> {
   let options = [
-    Option<"chip", "chip", "std::string", [{"gfx1100"}], "The chip or family to compile for">,
-    Option<"family", "family", "std::string", [{"gfx11-generic"}], "The family of that chip">,
-    Option<"defaultSubgroupSize", "subgroup-size", "unsigned", "32", "The chip's own wave size">,
+    Option<"chipName", "chip", "std::string", "", "The chip or family to compile for">,
     ListOption<"roots", "roots", "std::string", "Kernels and programs to keep; all if none">,
   ];
+}
+
+def Retarget : SelectionPass<"loom-retarget"> {
+  let summary = "Give the chip each kernel, function and template that is only for other chips";
 }
 
 def SelectPrograms : SelectionPass<"loom-select-programs"> {
@@ -24,11 +28,14 @@ def SelectKernels : SelectionPass<"loom-select-kernels"> {
   let summary = "Keep the kernels and templates that suit one chip, and fix each wave size";
 }
 
-def BindConfig : LoomPass<"loom-bind-config"> {
-  let summary = "Check the values in the module's `loom.bindings` and put them in place";
+def FindBodyConditions : LoomPass<"loom-find-body-conditions", "Selected"> {
+  let summary = "Note on each kernel the promises of its body that the loader can check";
+  let options = [
+    Option<"isSanitized", "sanitized", "bool", "false", "Leave out those that the sanitizer tests">,
+  ];
 }
 
-def Specialize : LoomPass<"loom-specialize"> {
+def Specialize : LoomPass<"loom-specialize", "Selected"> {
   let summary = "Fold, unroll, select templates and inline, leaving only kernels";
   let options = [
     Option<"keepsFalsePromises", "keep-false-promises", "bool", "false",
@@ -40,6 +47,18 @@ def Specialize : LoomPass<"loom-specialize"> {
 
 def DiagnoseFaults : LoomPass<"loom-diagnose-faults"> {
   let summary = "Report accesses, divisions and used promises that are sure to be wrong";
+}
+
+def LimitAlignments : LoomPass<"loom-limit-alignments"> {
+  let summary = "Let no access assume more of a buffer's address than the manifest will ask";
+}
+
+def ResolvePrograms : LoomPass<"loom-resolve-programs"> {
+  let summary = "Check each launch against its kernel, and work out the bytes that it is given";
+}
+
+def DropPrograms : LoomPass<"loom-drop-programs"> {
+  let summary = "Erase the programs, which the manifest now holds";
 }
 
 def Sanitize : LoomPass<"loom-sanitize"> {

@@ -5,6 +5,7 @@
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Dialect/Purpose.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace hrx {
@@ -189,8 +190,12 @@ private:
 
 FailureOr<HostFormulas> deriveHostFormulas(loom::KernelOp kernel) {
   Facts facts(kernel);
-  HostCode host(kernel.getLaunch(), kernel.getWorkloadNames(), kernel.getWorkloadTypes(), facts);
-  ValueRange counts = kernel.getLaunch().front().getTerminator()->getOperands().take_front(3);
+  // Testing the promises adds ops, so it is done in a copy of the launch region.
+  OwningOpRef<loom::KernelOp> copy = kernel.cloneWithoutRegions();
+  IRMapping values;
+  kernel.getLaunch().cloneInto(&copy->getLaunch(), values);
+  HostCode host(copy->getLaunch(), kernel.getWorkloadNames(), kernel.getWorkloadTypes(), facts);
+  ValueRange counts = copy->getLaunch().front().getTerminator()->getOperands().take_front(3);
   host.writer->treatAsCounts(counts);
   if (failed(host.writeAll()))
     return failure();

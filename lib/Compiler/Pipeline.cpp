@@ -4,9 +4,6 @@
 #include "hrx/Backend/Registration.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Import/Import.h"
-#include "hrx/Transforms/FindBodyConditions.h"
-#include "hrx/Transforms/LimitAlignments.h"
-#include "hrx/Transforms/Passes.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -15,12 +12,15 @@
 
 namespace hrx {
 
-template <typename... Passes> static LogicalResult runPasses(ModuleOp module, Passes... passes) {
-  PassManager manager(module.getContext());
-  // The module is verified where it enters and where it leaves MLIR.
-  manager.enableVerifier(false);
-  (manager.addPass(std::move(passes)), ...);
-  return manager.run(module);
+#ifdef NDEBUG
+static constexpr bool hasAssertions = false;
+#else
+static constexpr bool hasAssertions = true;
+#endif
+
+/// Values have the names that the source gives them. With `-g`, ops have their places too.
+static OpPrintingFlags printingFlags(const Job &job) {
+  return OpPrintingFlags().useLocalScope().printNameLocAsPrefix().enableDebugInfo(job.lineTables);
 }
 
 static Job withVariant(const Job &job, const Variant &variant) {
@@ -49,11 +49,6 @@ static llvm::Error completeEntry(KernelEntry &entry, const KernelUsage &usage) {
   return llvm::Error::success();
 }
 
-template <typename Options> static Options selection(const Job &job, const Chip &chip) {
-  return {chip.name.str(), chip.family.name.str(), chip.family.defaultWaveSize,
-          llvm::to_vector(job.roots)};
-}
-
 Manifest emptyManifest() { return {HRX_VERSION, LLVM_VERSION_STRING}; }
 
 Pipeline::Pipeline(const Job &job, const Variant &variant, const StageLog &log, Outcome &outcome)
@@ -64,6 +59,9 @@ Pipeline::Pipeline(const Job &job, const Variant &variant, const StageLog &log, 
   registerBackends(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<loom::LoomDialect>();
+  passOptions.roots = job.roots;
+  passOptions.retarget = job.retarget;
+  passOptions.sanitize = job.sanitize;
 }
 
 LogicalResult Pipeline::read(const Excerpt *excerpt) {
@@ -80,12 +78,13 @@ LogicalResult Pipeline::read(const Excerpt *excerpt) {
   if (failed(parse(*sources)))
     return failure();
   if (job.emit == Emit::Mlir) {
-    out << *program << '\n';
+    program->print(out, printingFlags(job));
+    out << '\n';
     return success();
   }
   // Neither needs the other, so the errors of both are given.
-  bool isLinked = succeeded(runPasses(*program, createLink()));
-  return success(succeeded(runPasses(*program, createBindConfig())) && isLinked);
+  bool isLinked = succeeded(runPasses(addLinkPasses));
+  return success(succeeded(runPasses(addConfigPasses)) && isLinked);
 }
 
 LogicalResult Pipeline::specialize(const TargetId &target) {
@@ -182,40 +181,44 @@ LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
                  succeeded(verify(*program)));
 }
 
+LogicalResult Pipeline::runPasses(AddPasses addPasses) {
+  PassManager manager(&context);
+  addPasses(manager, passOptions);
+  // Otherwise the module is verified only where it enters and where it leaves MLIR.
+  manager.enableVerifier(job.verifyEach || hasAssertions);
+  llvm::raw_string_ostream out(outcome.printedIr);
+  if (!job.printAfter.empty())
+    manager.enableIRPrinting(
+        [](Pass *, Operation *) { return false; },
+        [&](Pass *pass, Operation *) { return job.printAfter.contains(pass->getArgument().str()); },
+        /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false,
+        /*printAfterOnlyOnFailure=*/false, out, printingFlags(job));
+  return manager.run(*program);
+}
+
 LogicalResult Pipeline::specializeAndDescribe(const TargetId &target) {
   StageTimer timer(log, "specialise");
-  const Chip &chip = *target.chip;
-  if (job.retarget)
-    retarget(*program, chip, withLaunchedKernels(*program, job.roots));
-  SpecializeOptions keeping{.keepsFalsePromises = true, .keepsOpenPromises = job.sanitize};
-  if (failed(runPasses(*program, createSelectPrograms(selection<SelectProgramsOptions>(job, chip)),
-                       createSelectKernels(selection<SelectKernelsOptions>(job, chip)))))
-    return failure();
-  llvm::StringMap<std::vector<Condition>> promised = findBodyConditions(*program, job.sanitize);
-  if (failed(runPasses(*program, createSpecialize(keeping), createDiagnoseFaults())))
-    return failure();
+  passOptions.chip = target.chip->name.str();
+  return failure(failed(runPasses(addSpecializePasses)) || failed(describe(target)));
+}
+
+LogicalResult Pipeline::describe(const TargetId &target) {
+  Manifest &manifest = outcome.manifest;
+  auto kernels = program->getOps<loom::KernelOp>();
+  firstKernel = kernels.empty() ? program->getLoc() : (*kernels.begin()).getLoc();
   bool isValid = true;
-  for (auto kernel : program->getOps<loom::KernelOp>()) {
-    limitAlignments(kernel);
+  for (loom::KernelOp kernel : kernels) {
     FailureOr<KernelEntry> entry = describeKernel(kernel, job.sanitize);
     isValid &= succeeded(entry);
     if (failed(entry))
       continue;
     entry->target = target.name();
     entry->variant = key;
-    entry->bodyConditions = describeBodyConditions(kernel, promised[entry->name]);
     kernelLocations[entry->name] = kernel.getLoc();
-    outcome.manifest.kernels.push_back(std::move(*entry));
+    manifest.kernels.push_back(std::move(*entry));
   }
-  auto kernels = program->getOps<loom::KernelOp>();
-  firstKernel = kernels.empty() ? program->getLoc() : (*kernels.begin()).getLoc();
-  return success(isValid && succeeded(describePrograms(target)));
-}
-
-LogicalResult Pipeline::describePrograms(const TargetId &target) {
-  Manifest &manifest = outcome.manifest;
-  FailureOr<std::vector<ProgramEntry>> programs = extractPrograms(*program, manifest.kernels);
-  if (failed(programs))
+  FailureOr<std::vector<ProgramEntry>> programs;
+  if (!isValid || failed(programs = describePrograms(*program, manifest.kernels)))
     return failure();
   manifest.programs = std::move(*programs);
   for (ProgramEntry &entry : manifest.programs) {
@@ -229,18 +232,12 @@ LogicalResult Pipeline::describePrograms(const TargetId &target) {
 
 LogicalResult Pipeline::lower() {
   StageTimer timer(log, "lower");
-  if (failed(job.sanitize ? runPasses(*program, createSanitize())
-                          : runPasses(*program, createWidenReductions(), createShapeLoops())))
+  if (failed(runPasses(addOptimizePasses)))
     return failure();
   for (auto [entry, kernel] :
        llvm::zip(outcome.manifest.kernels, program->getOps<loom::KernelOp>()))
     entry.sanitizerSites = describeSanitizerSites(kernel);
-  if (failed(runPasses(*program, createSpecialize(), createSimplifyArithmetic(),
-                       createLowerMatrices(), createLowerCollectives(), createLowerViews(),
-                       createFormAddresses(), createGuardEdges(), createNarrowIntegers(),
-                       createLowerNumerics(), createLowerQueries(), createLowerMemory(),
-                       createLowerToLLVM())) ||
-      failed(verify(*program)))
+  if (failed(runPasses(addLowerPasses)) || failed(verify(*program)))
     return failure();
   if (job.lineTables)
     addLineTables(*program);

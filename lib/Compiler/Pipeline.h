@@ -5,6 +5,7 @@
 #include "Stages.h"
 
 #include "hrx/Artifact/Selection.h"
+#include "hrx/Compiler/PassOrder.h"
 
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
@@ -19,6 +20,7 @@ Manifest emptyManifest();
 /// What a pipeline leaves behind.
 struct Outcome {
   std::vector<Message> messages;
+  std::string printedIr;
   std::string output;
   Manifest manifest = emptyManifest();
   /// Among variants, an object file for each of the manifest's kernels.
@@ -55,11 +57,15 @@ public:
   LogicalResult link();
 
 private:
+  using AddPasses = void (*)(OpPassManager &, const PassOrderOptions &);
+
   LogicalResult parse(ArrayRef<Source> sources);
+
+  LogicalResult runPasses(AddPasses addPasses);
 
   LogicalResult specializeAndDescribe(const TargetId &target);
 
-  LogicalResult describePrograms(const TargetId &target);
+  LogicalResult describe(const TargetId &target);
 
   LogicalResult lower();
 
@@ -69,6 +75,7 @@ private:
   const VariantKey key;
   const StageLog &log;
   Outcome &outcome;
+  PassOrderOptions passOptions;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Placeholders placeholders;
   DiagnosticCollector collector;

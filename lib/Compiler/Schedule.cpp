@@ -68,6 +68,19 @@ public:
     return messages;
   }
 
+  /// In the order of the pipelines. Where there are several, a comment names each.
+  std::string printedIr() const {
+    std::string text;
+    llvm::raw_string_ostream out(text);
+    for (size_t number : llvm::seq(std::min(outcomes.size() - 1, firstPastLimit) + 1)) {
+      const std::string &own = outcomes[number].printedIr;
+      if (std::string build = own.empty() ? "" : describe(number); !build.empty())
+        (out << "// The build for ").write_escaped(build) << '\n';
+      out << own;
+    }
+    return text;
+  }
+
 private:
   /// The pipeline of a target's first variant, which comes to stand for all of them.
   size_t leaderOf(size_t target) const { return target * variants.size(); }
@@ -222,6 +235,7 @@ static Compilation runSchedule(const Job &job, const CompileOptions &options,
     Schedule schedule(job, options, excerpt);
     result.succeeded = succeeded(schedule.run(result));
     result.diagnostics = schedule.diagnostics();
+    result.printedIr = schedule.printedIr();
   });
   if (fatal)
     return {.diagnostics = {std::move(*fatal)}};

@@ -23,9 +23,6 @@ std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticCollector &col
 /// Those asked for; else those that the kernels name; else those of any target record.
 FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program);
 
-/// Gives `chip` each kernel, function and template that is written only for other chips.
-void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots);
-
 /// A module that has only this kernel and what it uses.
 std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRef symbol);
 

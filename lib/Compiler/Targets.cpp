@@ -1,11 +1,8 @@
-// Which targets a job is compiled for, and `--retarget`.
+// Which targets a job is compiled for.
 #include "Stages.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Transforms/Passes.h"
-
-#include "llvm/ADT/MapVector.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 namespace hrx {
 
@@ -13,12 +10,9 @@ namespace hrx {
 static FailureOr<TargetId> parseTarget(StringRef text, Location location) {
   SmallVector<StringRef> parts;
   text.split(parts, ':');
-  TargetId target{Chip::named(parts.front())};
-  if (!target.chip) {
-    auto known =
-        llvm::map_to_vector(Chip::all(), [](const Chip &chip) -> StringRef { return chip.name; });
-    return report(location, Diag::UnknownTarget, parts.front(), suggestion(parts.front(), known));
-  }
+  TargetId target{findChip(parts.front(), location)};
+  if (!target.chip)
+    return failure();
   SmallVector<StringRef, 2> modes = target.chip->modes();
   for (StringRef mode : modes)
     for (bool isOn : {false, true})
@@ -84,60 +78,6 @@ FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program)
   if (targets.empty())
     targets.push_back({&Chip::fallback()});
   return targets;
-}
-
-/// From LLVM, which also knows chips that are not in the table. Empty for another maker's.
-static std::optional<unsigned> defaultWaveSize(StringRef chip) {
-  using namespace llvm::AMDGPU;
-  GPUKind kind = parseArchAMDGCN(chip);
-  if (kind == GK_NONE)
-    return std::nullopt;
-  return getArchAttrAMDGCN(kind) & FEATURE_WAVE32 ? 32 : 64;
-}
-
-/// Of the versions of one kernel, function or template, those to carry over to `chip`: none if
-/// one suits it already, else those for the chip that is most like it.
-template <typename Op>
-static SmallVector<Op> toCarryOver(SmallVector<Op> versions, const Chip &chip) {
-  if (llvm::any_of(versions, [&](Op version) {
-        return !version.getChip() || version.getChip() == chip.name ||
-               version.getChip() == chip.family.name;
-      }))
-    return {};
-  auto likeness = [&](Op version) {
-    const Chip *other = Chip::named(*version.getChip());
-    std::optional<unsigned> waveSize = defaultWaveSize(*version.getChip());
-    return std::tuple(other && other->family.name == chip.family.name,
-                      waveSize == chip.family.defaultWaveSize, waveSize.has_value());
-  };
-  StringRef nearest = *llvm::max_element(versions, [&](Op a, Op b) {
-                         return likeness(a) < likeness(b);
-                       })->getChip();
-  llvm::erase_if(versions, [&](Op version) {
-    return version.getChip() != nearest || !defaultWaveSize(nearest);
-  });
-  return versions;
-}
-
-void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots) {
-  llvm::MapVector<StringRef, SmallVector<loom::KernelOp>> kernels;
-  for (auto kernel : program.getOps<loom::KernelOp>())
-    if (isRequested(kernel, roots))
-      kernels[kernel.getExportedName()].push_back(kernel);
-  for (const auto &versions : llvm::make_second_range(kernels))
-    for (loom::KernelOp kernel : toCarryOver(versions, chip)) {
-      if (!kernel.getSubgroupSize())
-        kernel.setSubgroupSize(defaultWaveSize(*kernel.getChip()));
-      kernel->setAttr(writtenForAttrName, kernel.getChipAttr());
-      kernel.setChip(chip.name);
-    }
-
-  llvm::MapVector<StringRef, SmallVector<loom::FuncOp>> functions;
-  for (auto function : program.getOps<loom::FuncOp>())
-    functions[function.getFamily().value_or(function.getSymbol())].push_back(function);
-  for (const auto &versions : llvm::make_second_range(functions))
-    for (loom::FuncOp function : toCarryOver(versions, chip))
-      function.setChip(chip.name);
 }
 
 } // namespace hrx

@@ -21,15 +21,9 @@ template <typename Base> struct KernelPass : Base {
 
   void runOnOperation() override {
     ModuleOp module = this->getOperation();
-    for (auto kernel : llvm::make_early_inc_range(module.getOps<loom::KernelOp>())) {
-      const Chip *chip = Chip::named(kernel.getChip().value_or(""));
-      if (!chip || !kernel.getSubgroupSize() || !kernel.getWorkgroupSize()) {
-        kernel.emitOpError("must be selected for a chip and specialised first");
-        return this->signalPassFailure();
-      }
-      if (failed(lower(kernel, *chip)))
+    for (auto kernel : llvm::make_early_inc_range(module.getOps<loom::KernelOp>()))
+      if (failed(lower(kernel, *Chip::named(*kernel.getChip()))))
         this->signalPassFailure();
-    }
   }
 };
 

@@ -1,3 +1,3 @@
 hrx_add_mlir_library(hrxDescribe
-  SOURCES Kernels.cpp ProgramRanges.cpp Programs.cpp
+  SOURCES Kernels.cpp Programs.cpp
   LINK hrxArtifact hrxTransforms)

@@ -5,7 +5,7 @@
 #include "hrx/Analysis/HostFormulas.h"
 #include "hrx/Analysis/TouchedBytes.h"
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Transforms/Passes.h"
+#include "hrx/Dialect/PassAttributes.h"
 
 namespace hrx {
 
@@ -107,6 +107,20 @@ static void describeBuffers(const TouchedBytes &touched, KernelEntry &entry) {
   }
 }
 
+static std::vector<Formula> describeBodyConditions(loom::KernelOp kernel) {
+  std::vector<std::string> names = strings(kernel.getArgNames());
+  std::vector<Formula> formulas;
+  if (auto table = kernel->getAttrOfType<ArrayAttr>(bodyConditionsAttrName))
+    for (ArrayAttr row : table.getAsRange<ArrayAttr>()) {
+      Result<Formula> formula = Formula::parse(cast<StringAttr>(row[0]).str(), names);
+      // One that is nested too deeply goes unchecked, and so do those that may rely on it.
+      if (!formula)
+        break;
+      formulas.emplace_back(std::move(*formula)).wording = cast<StringAttr>(row[1]).str();
+    }
+  return formulas;
+}
+
 FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel, bool isSanitized) {
   FailureOr<HostFormulas> host = deriveHostFormulas(kernel);
   if (failed(host))
@@ -142,20 +156,8 @@ FailureOr<KernelEntry> describeKernel(loom::KernelOp kernel, bool isSanitized) {
   if (!isValid)
     return failure();
   describeBuffers(findTouchedBytes(kernel, host->arguments.limits, isSanitized), entry);
+  entry.bodyConditions = describeBodyConditions(kernel);
   return entry;
-}
-
-std::vector<Formula> describeBodyConditions(loom::KernelOp kernel, ArrayRef<Condition> conditions) {
-  std::vector<std::string> names = strings(kernel.getArgNames());
-  std::vector<Formula> formulas;
-  for (const auto &[text, wording] : conditions) {
-    Result<Formula> formula = Formula::parse(text, names);
-    // One that is nested too deeply goes unchecked, and so do those that may rely on it.
-    if (!formula)
-      break;
-    formulas.emplace_back(std::move(*formula)).wording = wording;
-  }
-  return formulas;
 }
 
 std::vector<SanitizerSite> describeSanitizerSites(loom::KernelOp kernel) {

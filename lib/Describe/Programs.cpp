@@ -1,44 +1,91 @@
 // A program's entry in the manifest.
-#include "ProgramRanges.h"
-
 #include "hrx/Analysis/Facts.h"
 #include "hrx/Analysis/HostFormulas.h"
 #include "hrx/Describe/Describe.h"
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Dialect/Emitter.h"
 #include "hrx/Dialect/Limits.h"
-#include "hrx/Support/Join.h"
 #include "hrx/Transforms/Passes.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace hrx {
 
 namespace {
-struct LaunchedKernel {
-  loom::KernelOp op;
-  const KernelEntry *entry = nullptr;
-};
-using LaunchedKernels = llvm::StringMap<LaunchedKernel>;
+using LaunchedKernels = llvm::StringMap<const KernelEntry *>;
 
+/// The bytes that an address stands for.
+struct Range {
+  /// An argument or a temporary.
+  Value buffer;
+  Value offset;
+  /// Null for all the rest of the buffer.
+  Value size;
+  /// Null for all the rest of an argument.
+  Value end;
+  std::optional<size_t> parameter;
+};
+} // namespace
+
+/// Reads the form in which `loom-resolve-programs` leaves a launch's addresses. Of one that is
+/// chosen at run time, the range's buffer is neither an argument nor a temporary.
+static Range rangeAt(Value address) {
+  auto window = address.getDefiningOp<loom::WindowOp>();
+  auto start = (window ? window.getBuffer() : address).getDefiningOp<loom::AdvanceOp>();
+  if (!start)
+    return {};
+  Range range{start.getBuffer(), start.getBytes(), window ? window.getBytes() : Value()};
+  if (auto whole = range.buffer.getDefiningOp<loom::WindowOp>()) {
+    range.buffer = whole.getBuffer();
+    range.end = whole.getBytes();
+  } else if (auto temporary = range.buffer.getDefiningOp<loom::TemporaryOp>()) {
+    range.end = temporary.getBytes();
+  }
+  if (auto parameter = start->getAttrOfType<IntegerAttr>(inParameterAttrName))
+    range.parameter = parameter.getInt();
+  return range;
+}
+
+/// The offsets and sizes of all the program's ranges.
+static SmallVector<Value> byteCounts(loom::ProgramOp program) {
+  SmallVector<Value> values;
+  program.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<loom::AdvanceOp, loom::WindowOp, loom::TemporaryOp>(
+        [&](auto address) { values.push_back(address.getBytes()); });
+  });
+  return values;
+}
+
+static std::vector<ProgramParameter> describeParameters(loom::ProgramOp program) {
+  std::vector<ProgramParameter> parameters;
+  if (auto table = program->getAttrOfType<ArrayAttr>(parametersAttrName))
+    for (DictionaryAttr row : table.getAsRange<DictionaryAttr>()) {
+      auto shape = row.getAs<DenseI64ArrayAttr>("shape");
+      parameters.push_back(
+          {.name = row.getAs<StringAttr>("name").str(),
+           .buffer = size_t(row.getAs<IntegerAttr>("buffer").getInt()),
+           .offset = row.getAs<IntegerAttr>("offset").getInt(),
+           .size = row.getAs<IntegerAttr>("size").getInt(),
+           .elementType = row.getAs<StringAttr>("element").str(),
+           .shape = shape ? std::optional(shape.asArrayRef().vec()) : std::nullopt});
+    }
+  return parameters;
+}
+
+namespace {
 class ProgramDescriber {
 public:
   ProgramDescriber(loom::ProgramOp program, const LaunchedKernels &kernels)
-      : program(program), kernels(kernels), ranges(program) {}
+      : program(program), kernels(kernels) {}
 
   LogicalResult describe(ProgramEntry &result) {
-    auto checkEach = [&](Operation *op) { return WalkResult(check(op)); };
-    if (program.getBody().walk<WalkOrder::PreOrder>(checkEach).wasInterrupted() ||
-        failed(ranges.resolve()))
-      return failure();
-    FailureOr<ProgramFormulas> derived = deriveProgramFormulas(program, ranges.bytes(), facts);
+    FailureOr<ProgramFormulas> derived = deriveProgramFormulas(program, byteCounts(program), facts);
     if (failed(derived))
       return failure();
     formulas = std::move(*derived);
 
     describeArguments();
-    for (auto [temporary, name] :
-         llvm::zip(ranges.temporaries, llvm::drop_begin(ranges.names, argumentNames.size())))
-      entry.temporaries.push_back({name, formula(temporary.getBytes()), temporary.getAlignment()});
-    entry.parameters = ranges.parameters;
+    describeTemporaries();
+    entry.parameters = describeParameters(program);
     program.walk([&](Operation *op) {
       if (isValid)
         schedule(op);
@@ -54,7 +101,7 @@ public:
 private:
   /// A launch's use of a buffer.
   struct Use {
-    const ProgramRanges::Range *range;
+    Range range;
     bool writes;
     /// The range's ends, where they are constants.
     std::optional<int64_t> begin;
@@ -64,60 +111,6 @@ private:
     bool isConcurrent;
     size_t firstLaunch;
   };
-
-  LogicalResult check(Operation *op) {
-    if (auto launch = dyn_cast<loom::LaunchOp>(op))
-      return fit(launch, kernels.at(launch.getKernel()));
-    if (isa<scf::WhileOp>(op))
-      return report(op->getLoc(), Diag::NotBuiltYet, "'scf.while' in a program");
-    if (isa<loom::LoadOp>(op))
-      return report(op->getLoc(), Diag::NotBuiltYet, "a load in a program");
-    if (auto requirement = dyn_cast<loom::RequireOp>(op);
-        requirement && op->getParentOp() == program &&
-        loom::integerValue(requirement.getCondition()) == 0)
-      return report(op->getLoc(), Diag::UnmetCondition);
-    if (isa<scf::IfOp, loom::AssertOp, loom::DecidedOp, loom::RequireOp, loom::TemporaryOp,
-            loom::BeginGroupOp, loom::EndGroupOp>(op) ||
-        (isMemoryEffectFree(op) && !isa<loom::QueryOp, loom::DataOp>(op)))
-      return success();
-    return report(op->getLoc(), Diag::NotInProgram);
-  }
-
-  /// Checks a launch against its kernel, and adds what the kernel's code takes for granted.
-  static LogicalResult fit(loom::LaunchOp launch, LaunchedKernel kernel) {
-    std::string signature =
-        llvm::formatv("[{0}]({1})",
-                      launch.getWorkgroups().empty()
-                          ? joinText(kernel.entry->workload, ", ", &WorkloadArgument::type)
-                          : "",
-                      joinText(kernel.entry->args, ", ", &KernelArgument::type));
-    if (signature != launch.getSignature())
-      return report(launch.getLoc(), Diag::SignatureMismatch, launch.getKernel(), signature,
-                    launch.getSignature())
-                 .attachNote(kernel.op.getLoc())
-             << "it is defined here";
-
-    Emitter b(launch);
-    for (auto [input, bytes] : llvm::zip(launch.getInputsMutable(),
-                                         kernel.op.getViewBytes().value_or(ArrayRef<int64_t>())))
-      if (bytes > 0)
-        input.set(b.make<loom::WindowOp>(input.get(), b.i64(bytes)));
-    for (auto [count, least, most] :
-         llvm::zip(launch.getWorkgroups(), *kernel.op.getMinWorkgroups(),
-                   *kernel.op.getMaxWorkgroups())) {
-      // A count of 0 launches nothing, so it is as good as 1.
-      int64_t lowest = least > 1 ? least : 0;
-      std::optional<int64_t> known = loom::integerValue(count);
-      if (!known)
-        b.make<loom::RequireOp>(b.make<loom::PredicateOp>(
-            loom::PredicateKind::Range, ValueRange{count, b.i64(lowest), b.i64(most)}));
-      else if (*known < lowest || *known > most)
-        return report(launch.getLoc(), Diag::BadParameter, "this workgroup count",
-                      llvm::formatv("from {0} to {1}, which is what '{2}' is compiled for", lowest,
-                                    most, launch.getKernel()));
-    }
-    return success();
-  }
 
   /// Only the first error counts, so after one the result does not matter.
   template <typename... Args> void fail(Location location, Diag diagnostic, const Args &...args) {
@@ -144,14 +137,29 @@ private:
   void describeArguments() {
     entry.name = program.getSymbol();
     entry.isPublic = program.getExported();
-    for (auto [name, type, fact] :
-         llvm::zip(ranges.names, program.getArgTypes().getAsValueRange<StringAttr>(),
-                   formulas.arguments.limits)) {
-      argumentNames.push_back(name);
-      entry.args.push_back({name, type.str(), Access::None, toLimits(fact)});
+    for (auto [argument, name, type, fact] : llvm::zip(
+             program.getBody().getArguments(), program.getArgNames().getAsValueRange<StringAttr>(),
+             program.getArgTypes().getAsValueRange<StringAttr>(), formulas.arguments.limits)) {
+      positions[argument] = entry.args.size();
+      argumentNames.emplace_back(name);
+      entry.args.push_back({name.str(), type.str(), Access::None, toLimits(fact)});
     }
     for (const Condition &condition : formulas.arguments.conditions)
       entry.argConditions.emplace_back(parse(condition.formula)).wording = condition.wording;
+  }
+
+  void describeTemporaries() {
+    llvm::StringMap<unsigned> namesakes;
+    for (const std::string &name : argumentNames)
+      ++namesakes[name];
+    program.walk([&](loom::TemporaryOp temporary) {
+      positions[temporary] = entry.args.size() + entry.temporaries.size();
+      // No value's name holds a `#`.
+      unsigned count = ++namesakes[temporary.getLabel()];
+      entry.temporaries.push_back(
+          {temporary.getLabel().str() + (count == 1 ? "" : "#" + std::to_string(count)),
+           formula(temporary.getBytes()), temporary.getAlignment()});
+    });
   }
 
   void schedule(Operation *op) {
@@ -183,7 +191,7 @@ private:
 
     launches.push_back(op);
     uses.emplace_back();
-    for (auto [value, argument] : llvm::zip(op.getInputs(), kernels.at(launch.kernel).entry->args))
+    for (auto [value, argument] : llvm::zip(op.getInputs(), kernels.at(launch.kernel)->args))
       if (argument.type == "buffer")
         launch.args.emplace_back(describeRange(value, argument));
       else
@@ -192,22 +200,23 @@ private:
 
   BufferRange describeRange(Value address, const KernelArgument &argument) {
     Access access = argument.access;
-    const ProgramRanges::Range *range = ranges.find(address);
-    if (!range) {
+    Range range = rangeAt(address);
+    if (!positions.contains(range.buffer)) {
       fail(launches.back().getLoc(), Diag::NotConstant, "which buffer this launch is given");
       return {};
     }
+    size_t buffer = positions.at(range.buffer);
     if (access != Access::None)
-      uses.back().push_back({range, access != Access::Read, loom::integerValue(range->offset),
-                             range->end ? loom::integerValue(range->end) : std::nullopt});
-    if (range->buffer < entry.args.size() && access != Access::None) {
-      ProgramArgument &whole = entry.args[range->buffer];
+      uses.back().push_back({range, access != Access::Read, loom::integerValue(range.offset),
+                             range.end ? loom::integerValue(range.end) : std::nullopt});
+    if (buffer < entry.args.size() && access != Access::None) {
+      ProgramArgument &whole = entry.args[buffer];
       bool agrees = whole.access == Access::None || whole.elementType == argument.elementType;
-      whole.elementType = agrees && !range->parameter ? argument.elementType : "";
+      whole.elementType = agrees && !range.parameter ? argument.elementType : "";
       whole.access = combine(whole.access, access);
     }
-    return {range->buffer, formula(range->offset),
-            range->isWindow ? std::optional(formula(range->size)) : std::nullopt, range->parameter};
+    return {buffer, formula(range.offset),
+            range.size ? std::optional(formula(range.size)) : std::nullopt, range.parameter};
   }
 
   bool mayConflict(const Use &a, const Use &b) {
@@ -215,12 +224,12 @@ private:
       if (first.end && second.begin)
         return *first.end <= *second.begin;
       // The loader checks that both lie in the buffer, so their distance has not wrapped.
-      Value end = first.range->end, begin = second.range->offset;
+      Value end = first.range.end, begin = second.range.offset;
       return end && --proofsLeft > 0 &&
              (facts.wrappedDistance(end, begin) >= 0 ||
               facts.proves(loom::PredicateKind::Le, {end, begin}));
     };
-    return a.range->buffer == b.range->buffer && (a.writes || b.writes) && !endsBefore(a, b) &&
+    return a.range.buffer == b.range.buffer && (a.writes || b.writes) && !endsBefore(a, b) &&
            !endsBefore(b, a);
   }
 
@@ -234,7 +243,7 @@ private:
   }
 
   void warn(loom::LaunchOp earlier, loom::LaunchOp later, const Use &use) const {
-    StringRef buffer = StringRef(ranges.names[use.range->buffer]).split('#').first;
+    StringRef buffer = StringRef(entry.bufferName(positions.at(use.range.buffer))).split('#').first;
     report(later.getLoc(), Diag::ConcurrentConflict, earlier.getKernel(), later.getKernel(), buffer,
            (use.writes ? later : earlier).getKernel())
             .attachNote(earlier.getLoc())
@@ -243,13 +252,14 @@ private:
 
   loom::ProgramOp program;
   const LaunchedKernels &kernels;
-  ProgramRanges ranges;
   ProgramFormulas formulas;
   /// A program asks nothing of a kernel's shape.
   Facts facts{loom::KernelOp()};
 
   ProgramEntry entry;
   std::vector<std::string> argumentNames;
+  /// Of each buffer, among the arguments and then the temporaries.
+  DenseMap<Value, size_t> positions;
   SmallVector<Group> groups;
   /// Both follow the entry's launches.
   SmallVector<loom::LaunchOp> launches;
@@ -260,22 +270,23 @@ private:
 };
 } // namespace
 
-FailureOr<std::vector<ProgramEntry>> extractPrograms(ModuleOp module,
-                                                     ArrayRef<KernelEntry> entries) {
+FailureOr<std::vector<ProgramEntry>> describePrograms(ModuleOp module,
+                                                      ArrayRef<KernelEntry> entries) {
   LaunchedKernels kernels;
-  for (auto [kernel, entry] : llvm::zip_equal(module.getOps<loom::KernelOp>(), entries))
-    kernels[entry.name] = {kernel, &entry};
+  for (const KernelEntry &entry : entries)
+    kernels[entry.name] = &entry;
   std::vector<ProgramEntry> programs;
   bool isValid = true;
-  for (auto program : llvm::make_early_inc_range(module.getOps<loom::ProgramOp>()))
-    isValid &= succeeded(compileOrLeaveOut(program, [&] {
-      ProgramEntry entry;
-      if (failed(ProgramDescriber(program, kernels).describe(entry)))
-        return failure();
+  for (auto program : module.getOps<loom::ProgramOp>()) {
+    // Deriving the formulas adds ops that test the program's promises.
+    OwningOpRef<loom::ProgramOp> copy = program.clone();
+    ProgramEntry entry;
+    FailureOr<bool> isKept = compileOrLeaveOut(
+        program, [&] { return ProgramDescriber(*copy, kernels).describe(entry); });
+    isValid &= succeeded(isKept);
+    if (isValid && *isKept)
       programs.push_back(std::move(entry));
-      program.erase();
-      return success();
-    }));
+  }
   if (!isValid)
     return failure();
   return programs;

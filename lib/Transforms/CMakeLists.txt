@@ -2,7 +2,8 @@ hrx_add_mlir_library(hrxTransforms
   SOURCES
     BindConfig.cpp Breaches.cpp CarriedLayouts.cpp DiagnoseFaults.cpp FindBodyConditions.cpp
     FormAddresses.cpp GuardEdges.cpp LimitAlignments.cpp Link.cpp LowerViews.cpp
-    NarrowIntegers.cpp Obligations.cpp
+    DropPrograms.cpp NarrowIntegers.cpp Obligations.cpp ProgramRanges.cpp ResolvePrograms.cpp
+    Retarget.cpp
     Sanitize.cpp SelectKernels.cpp SelectPrograms.cpp ShapeLoops.cpp SimplifyArithmetic.cpp
     Specialize.cpp Templates.cpp WidenReductions.cpp
   LINK hrxAnalysis)

@@ -1,12 +1,15 @@
-#include "hrx/Transforms/LimitAlignments.h"
-
+// Lowers the alignment of each load and store to what is known now of its distance from its
+// buffer. Unrolling may later show more of some copies, but the manifest is written before that.
 #include "hrx/Analysis/Facts.h"
+#include "hrx/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace hrx {
+#define GEN_PASS_DEF_LIMITALIGNMENTS
+#include "hrx/Transforms.h.inc"
 
-void limitAlignments(loom::KernelOp kernel) {
+static void limitAlignments(loom::KernelOp kernel) {
   Facts facts(kernel);
   facts.analyze(kernel.getDevice().front());
   kernel.getDevice().walk([&](Operation *op) {
@@ -19,5 +22,13 @@ void limitAlignments(loom::KernelOp kernel) {
     });
   });
 }
+
+namespace {
+struct LimitAlignmentsPass : impl::LimitAlignmentsBase<LimitAlignmentsPass> {
+  void runOnOperation() override {
+    llvm::for_each(getOperation().getOps<loom::KernelOp>(), limitAlignments);
+  }
+};
+} // namespace
 
 } // namespace hrx

@@ -1,15 +1,22 @@
 // Which kernels are compiled for one chip.
-#include "Specialize.h"
+#include "Selection.h"
 
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/TargetParser/TargetParser.h"
 
 namespace hrx {
 #define GEN_PASS_DEF_SELECTKERNELS
 #include "hrx/Transforms.h.inc"
+
+const Chip *findChip(StringRef name, Location location) {
+  if (const Chip *chip = Chip::named(name))
+    return chip;
+  auto known =
+      llvm::map_to_vector(Chip::all(), [](const Chip &chip) -> StringRef { return chip.name; });
+  report(location, Diag::UnknownTarget, name, suggestion(name, known));
+  return nullptr;
+}
 
 bool isRequested(loom::KernelOp kernel, ArrayRef<std::string> roots) {
   return roots.empty() || llvm::any_of(roots, [&](StringRef root) {
@@ -19,11 +26,11 @@ bool isRequested(loom::KernelOp kernel, ArrayRef<std::string> roots) {
 }
 
 namespace {
-struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
-  using Base::Base;
+struct SelectKernelsPass : SelectionPass<impl::SelectKernelsBase<SelectKernelsPass>> {
+  using SelectionPass::SelectionPass;
 
   unsigned suitability(std::optional<StringRef> named) const {
-    return hrx::suitability(named, chip, family);
+    return hrx::suitability(named, *chip);
   }
 
   FailureOr<SmallVector<loom::KernelOp>> requestedKernels() {
@@ -82,8 +89,8 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
     for (loom::KernelOp kernel : unsuited) {
       InFlightDiagnostic message =
           report(kernel.getLoc(), isFatal ? Diag::WrongTarget : Diag::SkippedKernel,
-                 kernel.getExportedName(), *kernel.getChip(), chip.getValue());
-      if (llvm::AMDGPU::parseArchAMDGCN(*kernel.getChip()) != llvm::AMDGPU::GK_NONE)
+                 kernel.getExportedName(), *kernel.getChip(), chip->name);
+      if (defaultWaveSizeOf(*kernel.getChip()))
         message.attachNote(UnknownLoc::get(&getContext())) << "--retarget compiles it all the same";
     }
     if (isFatal)
@@ -96,14 +103,13 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
     if (failed(kernels) || failed(kernels = chooseAmong(*kernels)))
       return signalPassFailure();
     for (loom::KernelOp kernel : *kernels) {
-      unsigned waveSize = kernel.getSubgroupSize().value_or(defaultSubgroupSize);
-      // Every chip can run waves of 64.
-      if (waveSize != defaultSubgroupSize && waveSize != 64) {
-        report(kernel.getLoc(), Diag::ChipLacks, chip.getValue(),
+      unsigned waveSize = kernel.getSubgroupSize().value_or(chip->family.defaultWaveSize);
+      if (!chip->family.hasWaveSize(waveSize)) {
+        report(kernel.getLoc(), Diag::ChipLacks, chip->name,
                "subgroups of " + Twine(waveSize) + " lanes");
         signalPassFailure();
       }
-      kernel.setChip(chip);
+      kernel.setChip(chip->name);
       kernel.setSubgroupSize(waveSize);
     }
 
@@ -111,7 +117,7 @@ struct SelectKernelsPass : impl::SelectKernelsBase<SelectKernelsPass> {
     for (Operation &record : llvm::make_early_inc_range(getOperation().getOps()))
       if (isa<loom::TargetOp>(record) || (isa<loom::KernelOp>(record) && !kept.contains(&record)))
         record.erase();
-    dropBodiesForOtherChips(getOperation(), chip, family);
+    dropBodiesForOtherChips(getOperation(), *chip);
   }
 };
 } // namespace

@@ -1,9 +1,9 @@
 // Which programs go into the manifest, and which kernels they launch.
+#include "Selection.h"
 #include "Specialize.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/ScalarType.h"
-#include "hrx/Transforms/Passes.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -62,7 +62,7 @@ static llvm::StringSet<> calledFrom(ModuleOp module, function_ref<bool(loom::Fun
   return called;
 }
 
-LogicalResult compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalResult()> step) {
+FailureOr<bool> compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalResult()> step) {
   bool isHelper = program.getNested() && !program.getRequested();
   bool hasErrors = false;
   {
@@ -78,15 +78,16 @@ LogicalResult compileOrLeaveOut(loom::ProgramOp program, function_ref<LogicalRes
       return failure();
     });
     if (succeeded(step()))
-      return success();
+      return true;
   }
-  program.erase();
-  return success(isHelper && !hasErrors);
+  if (!isHelper || hasErrors)
+    return failure();
+  return false;
 }
 
 namespace {
-struct SelectProgramsPass : impl::SelectProgramsBase<SelectProgramsPass> {
-  using Base::Base;
+struct SelectProgramsPass : SelectionPass<impl::SelectProgramsBase<SelectProgramsPass>> {
+  using SelectionPass::SelectionPass;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -96,16 +97,16 @@ struct SelectProgramsPass : impl::SelectProgramsBase<SelectProgramsPass> {
     for (loom::FuncOp function : choose(launched)) {
       programs.push_back(copyAsProgram(function));
       programs.back().setNested(launched.contains(function.getSymbol()));
-      subgroupSizes.push_back(function.getSubgroupSize().value_or(defaultSubgroupSize));
+      subgroupSizes.push_back(function.getSubgroupSize().value_or(chip->family.defaultWaveSize));
     }
     if (programs.empty())
       return;
 
-    dropBodiesForOtherChips(module, chip, family);
+    dropBodiesForOtherChips(module, *chip);
     for (auto kernel : module.getOps<loom::KernelOp>()) {
       kernels.add(kernel);
       loom::KernelOp &best = exported[kernel.getExportedName()];
-      if (!best || suitability(kernel.getChip(), chip, family) != 0)
+      if (!best || suitability(kernel.getChip(), *chip) != 0)
         best = kernel;
     }
     Callees callees(module);
@@ -117,12 +118,14 @@ struct SelectProgramsPass : impl::SelectProgramsBase<SelectProgramsPass> {
           return report(program.getLoc(), Diag::AmbiguousSymbol, program.getSymbol());
         return success(
             succeeded(checkArguments(program)) &&
-            succeeded(specializeProgram(program, chip, subgroupSize, callees, ops)) &&
+            succeeded(specializeProgram(program, chip->name, subgroupSize, callees, ops)) &&
             !program.walk([&](loom::LaunchOp launch) { return WalkResult(link(launch)); })
                  .wasInterrupted());
       };
-      if (failed(compileOrLeaveOut(program, compile)))
+      if (FailureOr<bool> isKept = compileOrLeaveOut(program, compile); failed(isKept))
         signalPassFailure();
+      else if (!*isKept)
+        program.erase();
     }
   }
 
@@ -177,9 +180,9 @@ struct SelectProgramsPass : impl::SelectProgramsBase<SelectProgramsPass> {
     loom::KernelOp kernel = exported.lookup(found.empty() ? name : found[0].getExportedName());
     if (!kernel)
       return report(launch.getLoc(), Diag::UndefinedSymbol, "kernel", name, "");
-    if (suitability(kernel.getChip(), chip, family) == 0)
+    if (suitability(kernel.getChip(), *chip) == 0)
       return report(launch.getLoc(), Diag::WrongTarget, kernel.getExportedName(), *kernel.getChip(),
-                    chip.getValue());
+                    chip->name);
     launch.setKernel(kernel.getExportedName());
     return success();
   }

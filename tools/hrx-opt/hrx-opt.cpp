@@ -1,15 +1,14 @@
-// Runs single passes on the MLIR that `hrxc --emit mlir` writes.
+// Runs passes, alone or as pipelines, on the MLIR that hrxc prints.
 #include "hrx/Backend/Registration.h"
-#include "hrx/Conversion/Passes.h"
-#include "hrx/Transforms/Passes.h"
+#include "hrx/Compiler/PassOrder.h"
+#include "hrx/Dialect/Loom.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 int main(int argc, char **argv) {
-  hrx::registerTransformPasses();
-  hrx::registerConversionPasses();
+  hrx::registerPassesAndPipelines();
   mlir::DialectRegistry registry;
   registry.insert<hrx::loom::LoomDialect, mlir::cf::ControlFlowDialect, mlir::LLVM::LLVMDialect>();
   hrx::registerBackends(registry);

@@ -65,6 +65,10 @@ struct Job {
   bool sanitize = false;
   /// Some of `workaroundNames()`. The code may then be wrong.
   std::set<std::string> withoutWorkarounds;
+  /// Some of `passNames()`.
+  std::set<std::string> printAfter;
+  /// Whether the IR is verified after each pass, as it always is in a build with assertions.
+  bool verifyEach = false;
   /// These two are only for `Emit::Hsaco`.
   ReportFormat report = ReportFormat::None;
   Budget budget;
@@ -78,6 +82,8 @@ struct Compilation {
   /// JSON; only for `Emit::Hsaco`.
   std::string manifest;
   std::string report;
+  /// What `printAfter` asks for, even if the job fails.
+  std::string printedIr;
 };
 
 /// Is told how long each stage took, on the thread that ran it. It must not throw.

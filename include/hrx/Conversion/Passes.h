@@ -1,9 +1,8 @@
 // The passes of dialects/Conversions.td, and the step from their result to LLVM IR.
 #pragma once
 
-#include "hrx/Dialect/Loom.h"
-
-#include "mlir/Pass/Pass.h"
+#include "hrx/Analysis/LoomPass.h"
+#include "hrx/Dialect/PassAttributes.h"
 
 namespace llvm {
 class LLVMContext;
@@ -15,9 +14,6 @@ namespace hrx {
 #include "hrx/Conversions.h.inc"
 #define GEN_PASS_REGISTRATION
 #include "hrx/Conversions.h.inc"
-
-/// On a retargeted kernel, the chip that its source names.
-inline constexpr StringLiteral writtenForAttrName = "loom.written_for";
 
 /// Has a lowered module carry its source lines into the code object.
 void addLineTables(ModuleOp module);

@@ -1,17 +1,50 @@
 #include "ProgramRanges.h"
 
+#include "hrx/Artifact/Program.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Emitter.h"
+#include "hrx/Dialect/PassAttributes.h"
 
 namespace hrx {
 
 /// As in AMD's compiler.
 static constexpr int64_t parameterAlignment = 256;
 
-const ProgramRanges::Range *ProgramRanges::find(Value address) const {
-  auto found = ranges.find(address);
-  return found == ranges.end() ? nullptr : &found->second;
-}
+namespace {
+struct Range {
+  /// An argument or a temporary.
+  Value buffer;
+  Value offset;
+  /// Null for all the rest of an argument.
+  Value size;
+  /// Null unless a view set it. The loader then cannot check it against the buffer's own.
+  Value end;
+  std::optional<size_t> parameter;
+};
+
+class ProgramRanges {
+public:
+  explicit ProgramRanges(loom::ProgramOp program) : program(program) {}
+
+  LogicalResult resolve();
+
+private:
+  LogicalResult nameParameter(loom::ParameterOp parameter);
+  LogicalResult placeParameters();
+  void recordParameters();
+  StringRef nameOf(Value buffer);
+  LogicalResult narrow(loom::WindowOp window, Range &range);
+  LogicalResult derive(Operation *op);
+  void resolveWholeBuffers(loom::LaunchOp launch);
+
+  loom::ProgramOp program;
+  /// An address that is chosen at run time has none.
+  DenseMap<Value, Range> ranges;
+  std::vector<ProgramParameter> parameters;
+  DenseMap<Operation *, size_t> parameterOf;
+  std::map<std::pair<size_t, std::string>, size_t> parameterNamed;
+};
+} // namespace
 
 static std::optional<std::vector<int64_t>> shapeOf(loom::ParameterOp parameter) {
   if (!parameter->hasAttr("loom.dense"))
@@ -67,7 +100,7 @@ LogicalResult ProgramRanges::placeParameters() {
   if (program.walk([&](loom::ParameterOp op) { return WalkResult(nameParameter(op)); })
           .wasInterrupted())
     return failure();
-  std::vector<uint64_t> ends(names.size());
+  std::vector<uint64_t> ends(program.getBody().getNumArguments());
   for (ProgramParameter &parameter : parameters) {
     uint64_t offset = llvm::alignTo(ends[parameter.buffer], parameterAlignment);
     if (offset > uint64_t(INT64_MAX - parameter.size))
@@ -79,20 +112,37 @@ LogicalResult ProgramRanges::placeParameters() {
   return success();
 }
 
-SmallVector<Value> ProgramRanges::bytes() const {
-  SmallVector<Value> values;
-  for (const Range &range : llvm::make_second_range(ranges))
-    values.append({range.offset, range.size ? range.size : range.offset});
-  return values;
+void ProgramRanges::recordParameters() {
+  Builder b(program);
+  SmallVector<Attribute> rows;
+  for (const ProgramParameter &parameter : parameters) {
+    NamedAttrList row;
+    row.set("name", b.getStringAttr(parameter.name));
+    row.set("buffer", b.getI64IntegerAttr(int64_t(parameter.buffer)));
+    row.set("offset", b.getI64IntegerAttr(parameter.offset));
+    row.set("size", b.getI64IntegerAttr(parameter.size));
+    row.set("element", b.getStringAttr(parameter.elementType));
+    if (parameter.shape)
+      row.set("shape", b.getDenseI64ArrayAttr(*parameter.shape));
+    rows.push_back(row.getDictionary(b.getContext()));
+  }
+  if (!rows.empty())
+    program->setAttr(parametersAttrName, b.getArrayAttr(rows));
 }
 
-void ProgramRanges::addTemporary(loom::TemporaryOp temporary) {
-  Value bytes = temporary.getBytes();
-  ranges[temporary] = {names.size(), Emitter(temporary).i64(0), bytes, bytes};
-  temporaries.push_back(temporary);
-  // No value's name holds a `#`.
-  unsigned count = ++namesakes[temporary.getLabel()];
-  names.push_back(temporary.getLabel().str() + (count == 1 ? "" : "#" + std::to_string(count)));
+StringRef ProgramRanges::nameOf(Value buffer) {
+  if (auto temporary = buffer.getDefiningOp<loom::TemporaryOp>())
+    return temporary.getLabel();
+  return cast<StringAttr>(program.getArgNames()[cast<BlockArgument>(buffer).getArgNumber()]);
+}
+
+/// The address of a range, in the form that the header gives.
+static Value addressOf(const Range &range, Emitter &b) {
+  Value whole = range.end ? b.make<loom::WindowOp>(range.buffer, range.end) : range.buffer;
+  auto start = b.make<loom::AdvanceOp>(whole, range.offset);
+  if (range.parameter)
+    start->setAttr(inParameterAttrName, b.getI64IntegerAttr(int64_t(*range.parameter)));
+  return range.end ? b.make<loom::WindowOp>(start, range.size).getResult() : start.getResult();
 }
 
 LogicalResult ProgramRanges::narrow(loom::WindowOp window, Range &range) {
@@ -102,20 +152,18 @@ LogicalResult ProgramRanges::narrow(loom::WindowOp window, Range &range) {
   std::optional<int64_t> left = range.size ? loom::integerValue(range.size) : std::nullopt;
   if (wanted && left && *wanted > *left)
     return report(window.getLoc(), Diag::ViewTooLarge, *wanted, std::max<int64_t>(*left, 0),
-                  names[range.buffer]);
-  if (range.isWindow && range.size != bytes && !(wanted && left))
+                  nameOf(range.buffer));
+  if (range.end && range.size != bytes && !(wanted && left))
     b.make<loom::RequireOp>(b.compare(arith::CmpIPredicate::sle, bytes, range.size));
   range.size = bytes;
   range.end = b.add(range.offset, bytes);
-  range.isWindow = true;
   return success();
 }
 
 LogicalResult ProgramRanges::derive(Operation *op) {
-  const Range *source = find(op->getOperand(0));
-  if (!source)
+  Range range = ranges.lookup(op->getOperand(0));
+  if (!range.buffer)
     return success();
-  Range range = *source;
   Emitter b(op);
   if (auto advance = dyn_cast<loom::AdvanceOp>(op)) {
     range.offset = b.add(range.offset, advance.getBytes());
@@ -126,28 +174,40 @@ LogicalResult ProgramRanges::derive(Operation *op) {
   } else if (auto window = dyn_cast<loom::WindowOp>(op); window && failed(narrow(window, range))) {
     return failure();
   }
-  ranges[op->getResult(0)] = range;
+  Value address = addressOf(range, b);
+  ranges[address] = range;
+  replaceOp(op, address);
   return success();
 }
 
+/// No op derives the address of a whole buffer, so `derive` has not met it.
+void ProgramRanges::resolveWholeBuffers(loom::LaunchOp launch) {
+  Emitter b(launch);
+  for (OpOperand &input : launch.getInputsMutable())
+    if (Range range = ranges.lookup(input.get()); input.get() == range.buffer)
+      input.set(addressOf(range, b));
+}
+
 LogicalResult ProgramRanges::resolve() {
-  Value zero = Emitter(&program.getBody().front().front()).i64(0);
-  for (auto [argument, name] : llvm::zip(program.getBody().getArguments(),
-                                         program.getArgNames().getAsValueRange<StringAttr>())) {
-    ranges[argument] = {names.size(), zero};
-    names.emplace_back(name);
-    ++namesakes[name];
-  }
   if (failed(placeParameters()))
     return failure();
+  recordParameters();
+  Value zero = Emitter(&program.getBody().front().front()).i64(0);
+  for (Value argument : program.getBody().getArguments())
+    if (isa<loom::BufferType>(argument.getType()))
+      ranges[argument] = {argument, zero};
   WalkResult walk = program.walk([&](Operation *op) -> WalkResult {
     if (auto temporary = dyn_cast<loom::TemporaryOp>(op))
-      addTemporary(temporary);
+      ranges[temporary] = {temporary, zero, temporary.getBytes()};
     if (isa<loom::AdvanceOp, loom::BufferAssumeOp, loom::ParameterOp, loom::WindowOp>(op))
       return derive(op);
+    if (auto launch = dyn_cast<loom::LaunchOp>(op))
+      resolveWholeBuffers(launch);
     return success();
   });
   return failure(walk.wasInterrupted());
 }
+
+LogicalResult resolveRanges(loom::ProgramOp program) { return ProgramRanges(program).resolve(); }
 
 } // namespace hrx

@@ -1,0 +1,62 @@
+// `--retarget`: code that is written only for other chips is compiled all the same.
+#include "Selection.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hrx {
+#define GEN_PASS_DEF_RETARGET
+#include "hrx/Transforms.h.inc"
+
+/// Of the versions of one kernel, function or template, those to carry over to `chip`: none if
+/// one suits it already, else those for the chip that is most like it.
+template <typename Op>
+static SmallVector<Op> toCarryOver(SmallVector<Op> versions, const Chip &chip) {
+  if (llvm::any_of(versions, [&](Op version) { return suitability(version.getChip(), chip) != 0; }))
+    return {};
+  auto likeness = [&](Op version) {
+    const Chip *other = Chip::named(*version.getChip());
+    std::optional<unsigned> waveSize = defaultWaveSizeOf(*version.getChip());
+    return std::tuple(other && other->family.name == chip.family.name,
+                      waveSize == chip.family.defaultWaveSize, waveSize.has_value());
+  };
+  StringRef nearest = *llvm::max_element(versions, [&](Op a, Op b) {
+                         return likeness(a) < likeness(b);
+                       })->getChip();
+  llvm::erase_if(versions, [&](Op version) {
+    return version.getChip() != nearest || !defaultWaveSizeOf(nearest);
+  });
+  return versions;
+}
+
+static void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots) {
+  llvm::MapVector<StringRef, SmallVector<loom::KernelOp>> kernels;
+  for (auto kernel : program.getOps<loom::KernelOp>())
+    if (isRequested(kernel, roots))
+      kernels[kernel.getExportedName()].push_back(kernel);
+  for (const auto &versions : llvm::make_second_range(kernels))
+    for (loom::KernelOp kernel : toCarryOver(versions, chip)) {
+      if (!kernel.getSubgroupSize())
+        kernel.setSubgroupSize(defaultWaveSizeOf(*kernel.getChip()));
+      kernel->setAttr(writtenForAttrName, kernel.getChipAttr());
+      kernel.setChip(chip.name);
+    }
+
+  llvm::MapVector<StringRef, SmallVector<loom::FuncOp>> functions;
+  for (auto function : program.getOps<loom::FuncOp>())
+    functions[function.getFamily().value_or(function.getSymbol())].push_back(function);
+  for (const auto &versions : llvm::make_second_range(functions))
+    for (loom::FuncOp function : toCarryOver(versions, chip))
+      function.setChip(chip.name);
+}
+
+namespace {
+struct RetargetPass : SelectionPass<impl::RetargetBase<RetargetPass>> {
+  using SelectionPass::SelectionPass;
+
+  void runOnOperation() override {
+    retarget(getOperation(), *chip, withLaunchedKernels(getOperation(), roots));
+  }
+};
+} // namespace
+
+} // namespace hrx

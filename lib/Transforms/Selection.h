@@ -1,0 +1,36 @@
+// What the passes that are given a chip share.
+#pragma once
+
+#include "hrx/Target/Chip.h"
+#include "hrx/Transforms/Passes.h"
+
+namespace hrx {
+
+/// The more exactly a record's target names this chip, the higher; 0 if it names another.
+inline unsigned suitability(std::optional<StringRef> named, const Chip &chip) {
+  return !named ? 1 : *named == chip.name ? 3 : *named == chip.family.name ? 2 : 0;
+}
+
+/// Leaves only the record of each implementation for another chip, for messages to name.
+inline void dropBodiesForOtherChips(ModuleOp module, const Chip &chip) {
+  for (auto function : module.getOps<loom::FuncOp>())
+    if (suitability(function.getChip(), chip) == 0) {
+      function.getBody().dropAllReferences();
+      function.getBody().getBlocks().clear();
+    }
+}
+
+/// Looks up the pass's `chip` option.
+template <typename Base> struct SelectionPass : Base {
+  using Base::Base;
+
+  LogicalResult initialize(MLIRContext *context) override {
+    chip = this->chipName.empty() ? &Chip::fallback()
+                                  : findChip(this->chipName, UnknownLoc::get(context));
+    return success(chip != nullptr);
+  }
+
+  const Chip *chip = nullptr;
+};
+
+} // namespace hrx
