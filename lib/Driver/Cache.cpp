@@ -132,7 +132,8 @@ static Error fetchOrCompile(const Job &job, const CompileOptions &compiling,
 Compilation compileWithCache(const Job &job, const CompileOptions &compiling,
                              const CacheOptions &options, std::ostream &messages) {
   std::optional<Compilation> result;
-  if (!options.directory.empty())
+  // Whoever watches the passes wants them to run, and printed IR would crowd out other entries.
+  if (!options.directory.empty() && job.printAfter.empty() && !job.verifyEach)
     if (Error error = fetchOrCompile(job, compiling, options, result))
       messages << "hrxc: warning: cannot use the cache in '" << options.directory
                << "': " << StringRef(toString(std::move(error))).trim().str() << '\n';

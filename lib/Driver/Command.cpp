@@ -85,7 +85,7 @@ bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &
     return fail(job.failure());
   CompileOptions options{command.threads, command.isVerbose ? makeVerboseLog(messages) : nullptr};
   Compilation compilation = compileWithCache(*job, options, command.cache, messages);
-  messages << formatMessages(compilation.diagnostics);
+  messages << compilation.printedIr << formatMessages(compilation.diagnostics);
   if (!compilation.succeeded)
     return false;
   Status written = write(command, compilation, out);

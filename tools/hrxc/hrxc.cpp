@@ -1,9 +1,11 @@
 // Compiles Loom kernels to AMD GPU code objects.
 #include "../ProgramOptions.h"
 
+#include "hrx/Compiler/PassNames.h"
 #include "hrx/Driver/Batch.h"
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Command.h"
+#include "hrx/Support/Suggestion.h"
 
 #include <iostream>
 #include <unistd.h>
@@ -73,6 +75,22 @@ static void addTuningOptions(CLI::App &app, Job &job) {
   addWorkaroundOption(app, job)->group(group);
 }
 
+static void addPassOptions(CLI::App &app, Job &job) {
+  const std::string group = "For looking into the compiler";
+  auto printAfter = [&job](const std::string &name) {
+    std::set<std::string> known = passNames();
+    if (name != "all" && !known.contains(name))
+      throw CLI::ValidationError(
+          "unknown pass '" + name + "'" +
+          didYouMean(name.starts_with("loom") ? name : "loom-" + name, known));
+    job.printAfter.merge(name == "all" ? known : std::set{name});
+  };
+  addRepeated(app, "--print-after", "all|PASS,...", "Print the IR to standard error", printAfter)
+      ->delimiter(',')
+      ->group(group);
+  app.add_flag("--verify-each", job.verifyEach, "Verify the IR after each pass")->group(group);
+}
+
 static constexpr const char *buildGroup = "For build systems";
 
 static void addBuildOptions(CLI::App &app, Command &command) {
@@ -115,6 +133,9 @@ static void complete(Command &command, OutputPaths &claimed) {
   bool reports = command.job.report != ReportFormat::None;
   refuseIf(!isCode && (reports || command.job.budget != Budget()),
            "--report and budgets need --emit hsaco");
+  refuseIf(!command.job.printAfter.empty() &&
+               (command.job.emit == Emit::Loom || command.job.emit == Emit::Mlir),
+           "--print-after needs passes to run, and this --emit stops before the first");
   refuseIf(reports && isStandardOutput(command.outputPath),
            "--report needs standard output to itself");
   if (reports && command.outputPath.empty())
@@ -140,6 +161,7 @@ static BatchJob prepareJob(const std::string &title, const Words &arguments, Com
   CLI::App app;
   addOptions(app, command);
   addTuningOptions(app, command.job);
+  addPassOptions(app, command.job);
   addBuildOptions(app, command);
   try {
     parse(app, arguments, command);
@@ -186,6 +208,7 @@ static Result<int> run(CLI::App &app, const Words &arguments) {
   Command command;
   addOptions(app, command);
   addTuningOptions(app, command.job);
+  addPassOptions(app, command.job);
   addBuildOptions(app, command);
   // Only here, so that the environment does not override a flag again in each job.
   app.get_option("--cache-dir")->envname("HRX_CACHE_DIR");
