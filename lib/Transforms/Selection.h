@@ -8,7 +8,10 @@ namespace hrx {
 
 /// The more exactly a record's target names this chip, the higher; 0 if it names another.
 inline unsigned suitability(std::optional<StringRef> named, const Chip &chip) {
-  return !named ? 1 : *named == chip.name ? 3 : *named == chip.family.name ? 2 : 0;
+  // An empty name is that of a target that no file defines, and also of a family that has none.
+  if (!named || named->empty())
+    return named ? 0 : 1;
+  return *named == chip.name ? 3 : *named == chip.family.name ? 2 : 0;
 }
 
 /// Leaves only the record of each implementation for another chip, for messages to name.
