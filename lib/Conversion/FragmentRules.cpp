@@ -92,12 +92,16 @@ static std::optional<LaneLayout> layoutOn(const Chip &chip, unsigned waveSize,
   StringRef format = fragment.format;
   if (isBesideSingles(chip, waveSize, role, format, fragment.type))
     format = "f32";
-  std::optional<LaneLayout> layout;
-  for (const MatrixForm &form : formsOf(chip, waveSize))
-    if (holds(form, role, format) && (!isInput(role) || fragment.k == form.k) &&
-        (!layout || payloadLanes(form, role) == loom::laneCount(fragment.type)))
-      layout = layoutIn(form, role);
-  return layout;
+  std::optional<LaneLayout> first;
+  for (const MatrixForm &form : formsOf(chip, waveSize)) {
+    if (!holds(form, role, format) || (isInput(role) && fragment.k != form.k))
+      continue;
+    if (payloadLanes(form, role) == loom::laneCount(fragment.type))
+      return layoutIn(form, role);
+    if (!first)
+      first = layoutIn(form, role);
+  }
+  return first;
 }
 
 FragmentRules::FragmentRules(loom::KernelOp kernel, const Chip &chip, Emitter &b)
