@@ -30,7 +30,8 @@ target_include_directories(hrxTransferCode SYSTEM INTERFACE ${generated})
 hrx_add_library(hrxRuntime
   SOURCES Api.cpp Backlog.cpp BlockPool.cpp BufferChecks.cpp Device.cpp Gpu.cpp Graph.cpp
     Hazards.cpp Kernel.cpp Module.cpp Program.cpp ProgramApi.cpp Queue.cpp SanitizerCheck.cpp
-    Scalar.cpp Signal.cpp Stream.cpp TransferKernels.cpp Transfers.cpp Waves.cpp
+    Scalar.cpp Signal.cpp Stream.cpp TransferKernels.cpp Transfers.cpp LaunchLevels.cpp
+    TemporaryBlocks.cpp
   LINK hrxArtifact hrxHsa)
 target_link_libraries(hrxRuntime PRIVATE hrxTransferCode)
 set_target_properties(hrxHsa hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)

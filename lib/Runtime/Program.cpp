@@ -1,7 +1,8 @@
 #include "Program.h"
 #include "Buffer.h"
+#include "LaunchLevels.h"
 #include "Refusals.h"
-#include "Waves.h"
+#include "TemporaryBlocks.h"
 
 namespace hrx::runtime {
 
@@ -54,7 +55,7 @@ public:
   }
 
   void schedule() {
-    Waves waves(entry);
+    LaunchLevels levels(entry);
     for (size_t number = 0; number < entry.launches.size(); ++number)
       inLaunch(number, [&] {
         const ProgramLaunch &launch = entry.launches[number];
@@ -63,7 +64,7 @@ public:
         Step step = stepOf(number);
         if (!program.kernels.at(launch.kernel).kernel.measure(step.call(), scratch))
           return;
-        step.wave = waves.place(number, touchesOf(step));
+        step.level = levels.place(number, touchesOf(step));
         steps.push_back(std::move(step));
       });
   }
@@ -74,10 +75,10 @@ public:
       for (const auto &[position, slice] : step.slices)
         if (slice.buffer >= entry.args.size()) {
           // One that is read before it is written must not show another's data.
-          Lifetime first{slice.use.writes ? step.wave : 0, 0, 0};
+          Lifetime first{slice.use.writes ? step.level : 0, 0, 0};
           Lifetime &life = used.try_emplace(slice.buffer, first).first->second;
-          life.firstWave = std::min(life.firstWave, step.wave);
-          life.lastWave = std::max(life.lastWave, step.wave);
+          life.firstLevel = std::min(life.firstLevel, step.level);
+          life.lastLevel = std::max(life.lastLevel, step.level);
         }
     uint64_t given = device.gpu->allocationAlignment();
     std::vector<Lifetime> lifetimes;
@@ -87,7 +88,7 @@ public:
       lifetimes.push_back(life);
     }
 
-    Blocks blocks(lifetimes);
+    TemporaryBlocks blocks(lifetimes);
     for (uint64_t size : blocks.sizes)
       storage.push_back({nullptr, device.allocate(Pool::Device, size)});
     auto block = blocks.blockOf.begin();
@@ -100,16 +101,16 @@ public:
   }
 
   std::vector<std::vector<Dispatch>> dispatches() {
-    std::vector<std::vector<Dispatch>> waves;
+    std::vector<std::vector<Dispatch>> levels;
     for (Step &step : steps)
       inLaunch(step.launch, [&] {
-        waves.resize(std::max(waves.size(), step.wave + 1));
+        levels.resize(std::max(levels.size(), step.level + 1));
         for (const auto &[position, slice] : step.slices)
           step.args[position] = valueOf(slice);
         program.kernels.at(entry.launches[step.launch].kernel).kernel.prepare(step.call(), scratch);
-        waves[step.wave].push_back(std::move(scratch.dispatch));
+        levels[step.level].push_back(std::move(scratch.dispatch));
       });
-    return waves;
+    return levels;
   }
 
 private:
@@ -131,8 +132,8 @@ private:
     std::vector<hrx_value> workload;
     std::optional<std::array<int64_t, 3>> workgroups;
     /// What each buffer that the kernel uses is given, by the position of its argument.
-    std::vector<std::pair<size_t, Waves::Touch>> slices;
-    size_t wave = 0;
+    std::vector<std::pair<size_t, LaunchLevels::Touch>> slices;
+    size_t level = 0;
   };
 
   void inLaunch(size_t number, auto action) const {
@@ -190,8 +191,8 @@ private:
   }
 
   /// Of the step that was measured last.
-  std::vector<Waves::Touch> touchesOf(const Step &step) const {
-    std::vector<Waves::Touch> touches;
+  std::vector<LaunchLevels::Touch> touchesOf(const Step &step) const {
+    std::vector<LaunchLevels::Touch> touches;
     for (const auto &[position, slice] : step.slices) {
       std::vector<Use> uses;
       scratch.buffers.findUses(position, slice.use, uses);
@@ -208,7 +209,7 @@ private:
     return value;
   }
 
-  hrx_value valueOf(const Waves::Touch &touch) const {
+  hrx_value valueOf(const LaunchLevels::Touch &touch) const {
     const Bound &bound = buffers[touch.buffer];
     // A temporary had no place yet when the touch was made.
     uint64_t moved = touch.buffer < entry.args.size() ? 0 : bound.start;

@@ -10,7 +10,7 @@ public:
   /// `entry` is one of the module's.
   Program(std::shared_ptr<const Module> module, const ProgramEntry &entry);
 
-  /// The dispatches in waves: none waits for another of its own. They own their temporary buffers.
+  /// The dispatches in levels: none waits for another of its own. They own their temporary buffers.
   /// `offsets` places the parameters, if it is not empty.
   std::vector<std::vector<Dispatch>> prepare(Device &device, std::span<const hrx_value> args,
                                              std::span<const uint64_t> offsets) const;

@@ -38,11 +38,11 @@ hrx_error *hrx_graph_record(hrx_graph *graph, hrx_program *program, const hrx_va
   return guarded([&] {
     if (required(graph, "graph").device != required(program, "program").device)
       refuse("the program belongs to another device than the graph");
-    auto waves = program->program.prepare(*graph->device, listOf(args, arg_count, "args"),
-                                          listOf(offsets, offset_count, "offsets"));
+    auto levels = program->program.prepare(*graph->device, listOf(args, arg_count, "args"),
+                                           listOf(offsets, offset_count, "offsets"));
     graph->device->locked([&] {
-      for (std::vector<Dispatch> &wave : waves)
-        graph->graph.addTogether(std::move(wave));
+      for (std::vector<Dispatch> &level : levels)
+        graph->graph.addTogether(std::move(level));
     });
   });
 }

@@ -1,0 +1,25 @@
+// Lets a program's temporary buffers share memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace hrx::runtime {
+
+struct Lifetime {
+  size_t firstLevel;
+  size_t lastLevel;
+  uint64_t bytes;
+};
+
+/// Blocks of memory, each shared by temporaries that are never live in the same level. A barrier
+/// lies between two levels anyway, so sharing delays nothing.
+struct TemporaryBlocks {
+  explicit TemporaryBlocks(std::span<const Lifetime> lifetimes);
+
+  std::vector<uint64_t> sizes;
+  std::vector<size_t> blockOf;
+};
+
+} // namespace hrx::runtime
