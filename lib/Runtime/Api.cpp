@@ -1,5 +1,6 @@
 // The C API, but for programs.
 #include "Guarded.h"
+#include "HSA/Open.h"
 #include "Handles.h"
 #include "SanitizerCheck.h"
 #include "hrx/Runtime/CreateError.h"
@@ -49,7 +50,7 @@ const char *hrx_simulator_library() {
 hrx_error *hrx_device_count(const char *hsa_library, uint32_t *count) {
   return guarded([&] {
     required(count, "count") = 0;
-    *count = HsaSession(Hsa::load(hsa_library)).gpus().size();
+    *count = hsa::countGpus(hsa_library);
   });
 }
 
@@ -81,7 +82,9 @@ hrx_error *hrx_device_open(const hrx_device_options *options, hrx_device **devic
 hrx_error *hrx_device_open_chip(const hrx_device_options *options, const char *chip,
                                 hrx_device **device) {
   return created(device, [&] {
-    return hrx_device{std::make_shared<Device>(checkedOptions(options), chip ? chip : "")};
+    hrx_device_options checked = checkedOptions(options);
+    return hrx_device{
+        std::make_shared<Device>(hsa::openGpu(checked, chip ? chip : ""), checked.max_in_flight)};
   });
 }
 
@@ -155,7 +158,7 @@ static Dispatch checkedFill(const Device &device, const hrx_slice &to, const voi
   std::span bytes = listOf(static_cast<const std::byte *>(pattern), size, "pattern");
   for (size_t i = 0; i < repeated.size(); ++i)
     repeated[i] = bytes[i % size];
-  return device.transfers.kernels.fill(region, repeated);
+  return device.transferKernels.fill(region, repeated);
 }
 
 hrx_error *hrx_copy(hrx_slice to, hrx_slice from) {
@@ -222,7 +225,7 @@ hrx_error *hrx_map_unsynchronized(hrx_slice slice, void **data) {
 
 static hrx_module loadModule(hrx_device *device, std::string_view file) {
   const std::shared_ptr<Device> &owner = required(device, "device").device;
-  return {owner, std::make_shared<Module>(owner->gpu, file)};
+  return {owner, owner->gpu->loadFile(file)};
 }
 
 hrx_error *hrx_module_load(hrx_device *device, const void *bytes, size_t size,
@@ -263,7 +266,7 @@ hrx_error *hrx_kernel_find(hrx_module *module, const char *name, const hrx_bindi
     const Manifest &manifest = required(module, "module").module->manifest;
     const KernelEntry *entry =
         valueOrThrow(selectKernel(manifest, name ? name : "", variant), HRX_ERROR_NOT_FOUND);
-    return hrx_kernel{module->device, Kernel(module->module, *entry)};
+    return hrx_kernel{module->device, Kernel(*module->module, *entry)};
   });
 }
 
@@ -306,7 +309,7 @@ hrx_error *hrx_graph_copy(hrx_graph *graph, hrx_slice to, hrx_slice from) {
     if (copy.suitsEngine())
       addTo(*graph, std::move(copy));
     else if (to.size != 0)
-      addTo(*graph, graph->device->transfers.kernels.copy(copy));
+      addTo(*graph, graph->device->transferKernels.copy(copy));
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "Command.h"
 
+#include <map>
 #include <optional>
 
 namespace hrx::runtime {

@@ -37,13 +37,13 @@ struct BlockPool::Lease {
 
 Region BlockPool::take(uint64_t size) {
   if (size > maxIdleBytes)
-    return {std::make_shared<Allocation>(gpu, pool, size), 0, size};
+    return {allocate(size), 0, size};
   uint64_t blockSize = std::bit_ceil(std::max(size, smallestBlock));
   std::unique_lock lock(mutex);
   std::vector<Region> &blocks = idle[blockSize];
   if (blocks.empty()) {
     lock.unlock();
-    auto fresh = std::make_shared<Allocation>(gpu, pool, std::max(blockSize, smallestAllocation));
+    auto fresh = allocate(std::max(blockSize, smallestAllocation));
     lock.lock();
     for (uint64_t offset = 0; offset < fresh->size; offset += blockSize)
       idleBytes += countedBytes(blocks.emplace_back(fresh, offset, blockSize));

@@ -1,14 +1,20 @@
 // Memory that the loader needs again and again, as staging or for kernel arguments.
 #pragma once
 
-#include "Gpu.h"
+#include "Memory.h"
+
+#include <functional>
+#include <map>
+#include <mutex>
 
 namespace hrx::runtime {
 
 /// Thread-safe. It must outlive its blocks.
 class BlockPool {
 public:
-  BlockPool(std::shared_ptr<Gpu> gpu, Pool pool) : gpu(std::move(gpu)), pool(pool) {}
+  using Allocator = std::function<std::shared_ptr<Allocation>(uint64_t size)>;
+
+  explicit BlockPool(Allocator allocate) : allocate(std::move(allocate)) {}
 
   /// The block returns to the pool with the last copy of the region.
   Region take(uint64_t size);
@@ -16,8 +22,7 @@ public:
 private:
   struct Lease;
 
-  const std::shared_ptr<Gpu> gpu;
-  const Pool pool;
+  const Allocator allocate;
   std::mutex mutex;
   /// By size, which is a power of two.
   std::map<uint64_t, std::vector<Region>> idle;

@@ -18,7 +18,7 @@ inline Region regionOf(const hrx_slice &slice, const Gpu &gpu, std::string_view 
   if (!slice.buffer)
     refuse(std::string(label) + " has no buffer");
   const std::shared_ptr<Allocation> &allocation = slice.buffer->allocation;
-  if (allocation->gpu.get() != &gpu)
+  if (&allocation->gpu != &gpu)
     refuse(std::string(label) + " belongs to another device");
   if (slice.offset > allocation->size || slice.size > allocation->size - slice.offset)
     refuse(std::string(label) + " is " + std::to_string(slice.size) + " bytes at offset " +

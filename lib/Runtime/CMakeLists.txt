@@ -2,7 +2,8 @@
 find_path(HRX_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
 
 # Apart, because the compiler needs it for `--target native`.
-hrx_add_library(hrxHsa SOURCES CopyRings.cpp GpuStatus.cpp Hsa.cpp InstalledGpus.cpp
+hrx_add_library(hrxHsa
+  SOURCES HSA/CopyRings.cpp HSA/GpuStatus.cpp HSA/Hsa.cpp HSA/InstalledGpus.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(hrxHsa SYSTEM PUBLIC ${HRX_HSA_INCLUDE_DIR})
 
@@ -28,10 +29,11 @@ target_include_directories(hrxTransferCode SYSTEM INTERFACE ${generated})
 
 # Tests link the archive to reach inside.
 hrx_add_library(hrxRuntime
-  SOURCES Api.cpp Backlog.cpp BlockPool.cpp BufferChecks.cpp Device.cpp Gpu.cpp Graph.cpp
-    Hazards.cpp Kernel.cpp Module.cpp Program.cpp ProgramApi.cpp Queue.cpp SanitizerCheck.cpp
-    Scalar.cpp Signal.cpp Stream.cpp TransferKernels.cpp Transfers.cpp LaunchLevels.cpp
-    TemporaryBlocks.cpp
+  SOURCES Api.cpp Backlog.cpp BlockPool.cpp BufferChecks.cpp Command.cpp Device.cpp Gpu.cpp
+    Graph.cpp Hazards.cpp InFlight.cpp Kernel.cpp LaunchLevels.cpp Program.cpp ProgramApi.cpp
+    SanitizerCheck.cpp Scalar.cpp TemporaryBlocks.cpp TransferKernels.cpp
+    HSA/Agent.cpp HSA/Executable.cpp HSA/Open.cpp HSA/PacketBatch.cpp HSA/Queue.cpp HSA/Signal.cpp
+    HSA/Stream.cpp HSA/Transfers.cpp
   LINK hrxArtifact hrxHsa)
 target_link_libraries(hrxRuntime PRIVATE hrxTransferCode)
 set_target_properties(hrxHsa hrxRuntime PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,48 +1,54 @@
-// Work that has been checked and is ready to be submitted.
+// Work that has been checked and is ready to be submitted, as plain data.
 #pragma once
 
-#include "Queue.h"
+#include "Memory.h"
 
 #include <set>
+#include <string_view>
 #include <variant>
 
 namespace hrx::runtime {
 
+struct LoadedKernel;
+
 /// Keeps memory or code alive for as long as work uses it.
 using Owner = std::shared_ptr<const void>;
 
+/// Each value includes those before it.
+enum class HostAccess : uint8_t { None, Read, Write };
+
 struct Dispatch {
-  /// Only host memory needs fences at system scope.
-  void fenceFor(Pool pool, bool writes) {
+  void noteAccess(Pool pool, bool writes) {
     if (pool == Pool::Host)
-      packet.header =
-          acquiringFromSystem(writes ? releasingToSystem(packet.header) : packet.header);
+      hostAccess = std::max(hostAccess, writes ? HostAccess::Write : HostAccess::Read);
   }
 
   void addUse(const Region &region, bool writes) {
-    fenceFor(region.allocation->pool, writes);
+    noteAccess(region.allocation->pool, writes);
     uses.push_back(region.use(writes));
     owners.emplace_back(region.allocation);
   }
 
-  /// Complete but for the barrier bit, the kernel arguments' address and the signal.
-  Packet packet{};
-  std::vector<std::byte> kernargs;
+  /// One of `owners` keeps it alive, unless it is one of the device's transfer kernels.
+  const LoadedKernel *kernel = nullptr;
+  /// No count is zero, and the grid is within the GPU's limits.
+  std::array<uint32_t, 3> workgroups{};
+  std::vector<std::byte> arguments;
   std::vector<Use> uses;
+  HostAccess hostAccess = HostAccess::None;
+  /// Whether this is a fill or a copy, and not one of the user's kernels.
+  bool isTransfer = false;
   std::vector<Owner> owners;
-  /// The name, which an owner holds. Null for a fill or a copy.
-  const std::string *kernel = nullptr;
+  /// How much staging memory it keeps from being reused.
   uint64_t stagedBytes = 0;
 };
 
 struct Copy {
-  /// A kernel starts sooner, and is faster within one kind of memory.
+  /// Other copies run as a kernel, which starts sooner and is faster within one kind of memory.
   bool suitsEngine() const {
-    return to.size >= 1 << 20 && to.allocation->pool != from.allocation->pool;
+    return to.size >= smallestForEngine && to.allocation->pool != from.allocation->pool;
   }
-  Direction direction() const {
-    return to.allocation->pool == Pool::Device ? Direction::ToDevice : Direction::ToHost;
-  }
+  static constexpr uint64_t smallestForEngine = 1 << 20;
 
   Region to;
   Region from;
@@ -50,25 +56,31 @@ struct Copy {
   uint64_t stagedBytes = 0;
 };
 
-/// Consecutive dispatches of a graph, as finished packets.
+/// Commands of a graph that may run together. Each must follow the commands of earlier levels that
+/// its uses conflict with. It need not wait for any other command.
+struct Level {
+  std::vector<Dispatch> dispatches;
+  std::vector<Copy> copies;
+};
+
+/// Commands of a graph that are submitted as one. An executor derives its own form from this.
 struct Batch {
-  /// Ends in a barrier packet with the barrier bit, so its signal speaks for the whole batch, and
-  /// nothing later on the queue overlaps it.
-  std::vector<Packet> packets;
-  size_t levels = 0;
+  void add(const Dispatch &dispatch);
+
+  size_t dispatches = 0;
   size_t transfers = 0;
+  /// The names of the user's kernels.
   std::set<std::string_view> kernels;
   Footprint footprint;
-  std::vector<Use> uses;
-  /// Later levels are behind a barrier anyway.
-  std::vector<Use> firstLevelUses;
   std::vector<Owner> owners;
   WorkId lastReplay = 0;
 };
 
-/// A graph, ordered. The copy engine's work does not run on the queue, so it cuts it into batches.
+using Step = std::variant<std::shared_ptr<Batch>, Copy>;
+
+/// A graph that is ready for replay. The steps are submitted in order.
 struct Plan {
-  std::vector<std::variant<std::shared_ptr<Batch>, Copy>> steps;
+  std::vector<Step> steps;
   std::vector<Use> uses;
 };
 

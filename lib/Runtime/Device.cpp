@@ -6,16 +6,19 @@ namespace hrx::runtime {
 
 static constexpr size_t defaultInFlight = 256;
 static constexpr size_t maxBacklog = 1 << 16;
+/// `hrx_read` and `hrx_write` stage at most this much at a time.
+static constexpr uint64_t pieceBytes = 4 << 20;
 
-Device::Device(const hrx_device_options &options, const std::string &chips)
-    : gpu(std::make_shared<Gpu>(options, chips)), transfers(gpu),
-      stream(gpu, transfers, options.max_in_flight ? options.max_in_flight : defaultInFlight) {}
+Device::Device(std::unique_ptr<Gpu> opened, size_t maxInFlight)
+    : gpu(std::move(opened)), transferKernels(*gpu),
+      staging([this](uint64_t size) { return gpu->allocate(Pool::Host, size); }),
+      inFlight(*gpu, transferKernels, maxInFlight ? maxInFlight : defaultInFlight) {}
 
 // Memory
 
 /// Work in flight may be all that keeps released memory alive.
 auto Device::withMemoryReclaimed(auto allocate) {
-  locked([&] { stream.retireFinished(); });
+  locked([&] { inFlight.retireFinished(); });
   try {
     return allocate();
   } catch (const hrx_error &) {
@@ -26,14 +29,14 @@ auto Device::withMemoryReclaimed(auto allocate) {
 }
 
 std::shared_ptr<Allocation> Device::allocate(Pool pool, uint64_t size) {
-  return withMemoryReclaimed([&] { return std::make_shared<Allocation>(gpu, pool, size); });
+  return withMemoryReclaimed([&] { return gpu->allocate(pool, size); });
 }
 
 Region Device::takeStaging(uint64_t size) {
   // A small block costs less than the search.
   if (size >= pieceBytes)
-    locked([&] { stream.releaseStaging(); });
-  return withMemoryReclaimed([&] { return transfers.staging.take(size); });
+    locked([&] { inFlight.releaseStaging(); });
+  return withMemoryReclaimed([&] { return staging.take(size); });
 }
 
 // Submission
@@ -41,7 +44,7 @@ Region Device::takeStaging(uint64_t size) {
 /// Later work cannot be ordered after a command that was only half submitted.
 template <typename Action> void Device::orStop(Action action) {
   try {
-    stream.checkFault();
+    inFlight.checkFault();
     action();
   } catch (const std::exception &error) {
     gpu->fault.raise(error.what());
@@ -51,13 +54,13 @@ template <typename Action> void Device::orStop(Action action) {
 /// Until the lock is next released, there is room for one dispatch or copy.
 Device::Lock Device::lockForSubmission() {
   Lock lock(mutex);
-  stream.checkFault();
+  inFlight.checkFault();
   if (backlog.commands().size() >= maxBacklog) {
     refuseDeadlock(backlog.commands());
     backlogChanged.wait(lock, [&] { return backlog.commands().size() < maxBacklog; });
   }
-  stream.retireFinished();
-  awaitRoom(lock, 1);
+  inFlight.retireFinished();
+  awaitRoom(lock);
   return lock;
 }
 
@@ -67,7 +70,7 @@ template <typename Work> void Device::issueOrDefer(Lock &lock, Work &work) {
     backlog.add(uses, work);
   else
     orStop([&] { issue(lock, work); });
-  stream.checkFault();
+  inFlight.checkFault();
 }
 
 void Device::dispatch(const Kernel &kernel, const Launch &launch) {
@@ -87,45 +90,45 @@ void Device::submit(Dispatch transfer) {
 
 void Device::submit(Copy copy) {
   if (!copy.suitsEngine())
-    return submit(transfers.kernels.copy(copy));
+    return submit(transferKernels.copy(copy));
   Lock lock = lockForSubmission();
   issueOrDefer(lock, copy);
 }
 
 void Device::replay(Graph &graph) {
-  for (Lock lock = lockForSubmission();; awaitWork(lock, stream.lastRetired() + 1)) {
-    const Replay &plan = graph.plan(transfers.kernargs, stream.maxBatchPackets());
+  for (Lock lock = lockForSubmission();; awaitWork(lock, inFlight.lastRetired() + 1)) {
+    const Replay &plan = graph.plan(inFlight.executor());
     const auto *batch =
         plan->steps.size() == 1 ? std::get_if<std::shared_ptr<Batch>>(&plan->steps[0]) : nullptr;
     if (!batch) {
       // There may be waits between its steps, and meanwhile the backlog guards its bytes.
       if (Backlog::Ticket ticket = backlog.add(plan->uses, plan); !backlog.isWaiting(ticket))
         issueFreed(lock, {ticket});
-      return stream.checkFault();
+      return inFlight.checkFault();
     }
-    if (!stream.hasRoom((*batch)->packets.size()))
+    if (!inFlight.hasRoom(batch->get()))
       continue;
     if (backlog.blocks(plan->uses))
       backlog.add(plan->uses, plan);
     else
-      orStop([&] { stream.submit(*batch); });
-    return stream.checkFault();
+      orStop([&] { inFlight.submit(*batch); });
+    return inFlight.checkFault();
   }
 }
 
 void Device::issue(Lock &lock, Dispatch &dispatch) {
-  awaitRoom(lock, 1, dispatch.stagedBytes);
-  stream.submit(dispatch);
+  awaitRoom(lock, nullptr, dispatch.stagedBytes);
+  inFlight.submit(dispatch);
 }
 
 void Device::issue(Lock &lock, const Copy &copy) {
-  awaitRoom(lock, 1, copy.stagedBytes);
-  stream.submit(copy);
+  awaitRoom(lock, nullptr, copy.stagedBytes);
+  inFlight.submit(copy);
 }
 
 void Device::issue(Lock &lock, const std::shared_ptr<Batch> &batch) {
-  awaitRoom(lock, batch->packets.size());
-  stream.submit(batch);
+  awaitRoom(lock, batch.get());
+  inFlight.submit(batch);
 }
 
 void Device::issue(Lock &lock, const Replay &replay) {
@@ -156,12 +159,12 @@ Backlog::Ticket Device::claim(const Region &region, hrx_map_mode mode, auto acce
     // Device memory is written by a copy, which is ordered like any other.
     std::vector<WorkId> conflicts;
     if (region.allocation->pool == Pool::Host)
-      stream.findConflicts(use, conflicts);
+      inFlight.findConflicts(use, conflicts);
     else if (mode != HRX_MAP_OVERWRITE)
-      stream.findConflicts(region.use(false), conflicts);
+      inFlight.findConflicts(region.use(false), conflicts);
     for (WorkId work : conflicts)
       awaitWork(lock, work);
-    stream.checkFault();
+    inFlight.checkFault();
     lock.unlock();
     access();
   } catch (...) {
@@ -187,10 +190,32 @@ void Device::upload(const Region &to, const Region &staged) {
   orStop([&] {
     if (copy.suitsEngine())
       return issue(lock, copy);
-    Dispatch dispatch = transfers.kernels.copy(copy);
+    Dispatch dispatch = transferKernels.copy(copy);
     issue(lock, dispatch);
   });
-  stream.checkFault();
+  inFlight.checkFault();
+}
+
+/// The source must have been claimed.
+void Device::download(std::byte *to, const Region &from) {
+  // The device fetches one piece while the host unpacks the one before.
+  Region staged;
+  std::unique_ptr<Fetch> fetch;
+  for (uint64_t started = 0; started < from.size || fetch;) {
+    Region nextStaged;
+    std::unique_ptr<Fetch> next;
+    if (started < from.size) {
+      nextStaged = staging.take(std::min(pieceBytes, from.size - started));
+      next = inFlight.executor().startFetch(nextStaged, from.data() + started);
+      started += nextStaged.size;
+    }
+    if (fetch) {
+      fetch->finish();
+      to = std::copy_n(staged.data(), staged.size, to);
+    }
+    fetch = std::move(next);
+    staged = std::move(nextStaged);
+  }
 }
 
 static bool needsStaging(const Region &region) {
@@ -201,7 +226,7 @@ Mapping Device::map(const Region &region, hrx_map_mode mode) {
   Region view = region.allocation->pool == Pool::Host ? region : takeStaging(region.size);
   Backlog::Ticket ticket = claim(region, mode, [&] {
     if (needsStaging(region) && mode != HRX_MAP_OVERWRITE)
-      transfers.read(view, region);
+      inFlight.executor().startFetch(view, region.data())->finish();
   });
   return {region, mode, ticket, view};
 }
@@ -220,7 +245,7 @@ void Device::unmap(const Mapping &mapping) {
 void Device::read(std::byte *to, const Region &from) {
   release(claim(from, HRX_MAP_READ, [&] {
     if (needsStaging(from))
-      transfers.read(to, from);
+      download(to, from);
     else
       std::copy_n(from.data(), from.size, to);
   }));
@@ -251,30 +276,29 @@ void Device::refuseDeadlock(Backlog::Tickets awaited) const {
 }
 
 void Device::pause(Lock &lock, Poller &poller, WorkId work, Deadline deadline) {
-  stream.checkFault();
+  inFlight.checkFault();
   if (deadline != Deadline::max() && Clock::now() >= deadline)
     timeOut();
-  hsa_signal_t signal = stream.signalOf(work);
   lock.unlock();
-  poller.pause(signal, deadline);
+  poller.pause([&](auto time) { return inFlight.executor().spin(work, time); }, deadline);
   lock.lock();
 }
 
 void Device::awaitWork(Lock &lock, WorkId work, Deadline deadline) {
-  for (Poller poller(*gpu); !stream.isFinished(work);)
+  for (Poller poller; !inFlight.executor().isFinished(work);)
     pause(lock, poller, work, deadline);
-  stream.retireFinished();
+  inFlight.retireFinished();
 }
 
-void Device::awaitRoom(Lock &lock, size_t packets, uint64_t stagedBytes) {
-  for (Poller poller(*gpu); !stream.hasRoom(packets, stagedBytes); stream.retireFinished())
-    if (stagedBytes == 0 || !stream.releaseStaging())
-      pause(lock, poller, stream.lastRetired() + 1);
+void Device::awaitRoom(Lock &lock, const Batch *batch, uint64_t stagedBytes) {
+  for (Poller poller; !inFlight.hasRoom(batch, stagedBytes); inFlight.retireFinished())
+    if (stagedBytes == 0 || !inFlight.releaseStaging())
+      pause(lock, poller, inFlight.lastRetired() + 1);
 }
 
 void Device::awaitSubmitted(Lock &lock, Deadline deadline) {
   // Newest first: the rest have usually finished by then, so the thread waits once.
-  for (WorkId work = stream.lastSubmitted(); work > stream.lastRetired(); --work)
+  for (WorkId work = inFlight.lastSubmitted(); work > inFlight.lastRetired(); --work)
     awaitWork(lock, work, deadline);
 }
 
@@ -290,13 +314,13 @@ void Device::wait(Deadline deadline) {
     }
   }
   awaitSubmitted(lock, deadline);
-  stream.checkFault();
+  inFlight.checkFault();
 }
 
 hrx_device_statistics Device::statistics() {
   Lock lock(mutex);
-  stream.retireFinished();
-  return stream.statistics();
+  inFlight.retireFinished();
+  return inFlight.statistics();
 }
 
 } // namespace hrx::runtime

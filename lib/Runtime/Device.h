@@ -2,8 +2,12 @@
 #pragma once
 
 #include "Backlog.h"
+#include "BlockPool.h"
 #include "Graph.h"
-#include "Stream.h"
+#include "InFlight.h"
+#include "Kernel.h"
+#include "Poller.h"
+#include "TransferKernels.h"
 
 #include <condition_variable>
 
@@ -22,7 +26,8 @@ class Device {
 public:
   using Deadline = Clock::time_point;
 
-  Device(const hrx_device_options &options, const std::string &chips);
+  /// A `maxInFlight` of zero means the default.
+  Device(std::unique_ptr<Gpu> opened, size_t maxInFlight);
 
   std::shared_ptr<Allocation> allocate(Pool pool, uint64_t size);
 
@@ -44,12 +49,13 @@ public:
 
   void wait(Deadline deadline);
   hrx_device_statistics statistics();
+  /// It takes no part in ordering, so it also works on a device that has stopped.
+  std::optional<SanitizerReport> fetchReport(const Module &module) const {
+    return inFlight.executor().fetchReport(module);
+  }
 
-  /// Lets a test show that the barriers matter.
-  void omitBarrierBits() { stream.omitBarrierBits(); }
-
-  const std::shared_ptr<Gpu> gpu;
-  Transfers transfers;
+  const std::unique_ptr<Gpu> gpu;
+  const TransferKernels transferKernels;
 
 private:
   using Lock = std::unique_lock<std::mutex>;
@@ -68,18 +74,20 @@ private:
   auto withMemoryReclaimed(auto allocate);
   Region takeStaging(uint64_t size);
   void upload(const Region &to, const Region &staged);
+  void download(std::byte *to, const Region &from);
 
   void pause(Lock &lock, Poller &poller, WorkId work, Deadline deadline = Deadline::max());
-  void awaitRoom(Lock &lock, size_t packets, uint64_t stagedBytes = 0);
+  void awaitRoom(Lock &lock, const Batch *batch = nullptr, uint64_t stagedBytes = 0);
   void awaitWork(Lock &lock, WorkId work, Deadline deadline = Deadline::max());
   void awaitSubmitted(Lock &lock, Deadline deadline = Deadline::max());
   void refuseDeadlock(Backlog::Tickets awaited) const;
 
+  BlockPool staging;
   std::mutex mutex;
   std::condition_variable backlogChanged;
   Backlog backlog;
   LaunchScratch scratch;
-  Stream stream;
+  InFlight inFlight;
 };
 
 } // namespace hrx::runtime

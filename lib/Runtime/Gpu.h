@@ -1,91 +1,124 @@
-// A GPU's fixed properties, and its memory.
+// All that the loader asks of a vendor's library. Each subfolder implements it for one vendor.
 #pragma once
 
-#include "Hazards.h"
-#include "Hsa.h"
+#include "Command.h"
+#include "Error.h"
+#include "hrx/Artifact/CodeObject.h"
+#include "hrx/Artifact/SanitizerReport.h"
 
-#include <array>
-#include <memory>
-#include <span>
+#include <chrono>
+#include <optional>
 
 namespace hrx::runtime {
 
-enum class Pool : uint8_t { Device, Host, Kernarg };
+class Executor;
+class Module;
+class TransferKernels;
 
-/// A cache line, so that a kernel caches none of the next one's arguments before they are written.
-inline constexpr uint32_t kernargAlignment = 128;
-inline constexpr uint32_t maxKernargBytes = 1 << 16;
-
-inline uint64_t alignKernargs(uint64_t size) {
-  return (size + kernargAlignment - 1) / kernargAlignment * kernargAlignment;
-}
-
-/// Everything that holds an HSA object shares this, which keeps the runtime up.
-struct Gpu {
-  /// `chips` is as for `hrx_device_open_chip`.
-  Gpu(const hrx_device_options &options, const std::string &chips);
-
-  template <typename Value> Value info(hsa_agent_info_t attribute) const {
-    return hsa.query<Value>(hsa.agent_get_info, agent, attribute);
-  }
-
-  /// Of every allocation in device memory.
-  uint64_t allocationAlignment() const;
-
-  /// Copies them into `Pool::Kernarg`, so that a packet that is published next finds them there.
-  void storeKernargs(std::byte *to, std::span<const std::byte> kernargs) const;
-
-  Hsa &hsa;
-  HsaSession session;
-  const hsa_agent_t agent;
-  GpuStatus &status;
-  mutable Fault fault;
-  /// The owner of `Pool::Host`.
-  hsa_agent_t hostAgent{};
-  std::string name;
-  /// The chip with its features, then its generic family.
-  std::vector<std::string> targets;
-  std::array<hsa_amd_memory_pool_t, 3> pools{};
-  bool hasKernargsOnDevice = false;
-  std::array<uint32_t, 3> maxWorkgroups{};
-  /// In work-items, along one axis and in all.
-  uint32_t maxGridTotal = 0;
-  uint64_t ticksPerSecond = 0;
-  /// Of a dispatch that uses only device memory.
-  hsa_fence_scope_t acquireScope = HSA_FENCE_SCOPE_AGENT;
-
-private:
-  void findPools();
-};
-
-class Allocation {
+/// One device's use of a GPU: its memory and its code. Thread-safe. It must outlive everything that
+/// it makes.
+class Gpu {
 public:
-  Allocation(std::shared_ptr<Gpu> gpu, Pool pool, uint64_t size);
-  Allocation(const Allocation &) = delete;
-  ~Allocation();
+  virtual ~Gpu() = default;
 
-  const std::shared_ptr<Gpu> gpu;
-  const Pool pool;
-  const uint64_t size;
-  /// The host must not touch it in `Pool::Device`.
-  std::byte *const data;
+  /// The size may be zero.
+  virtual std::shared_ptr<Allocation> allocate(Pool pool, uint64_t size) = 0;
+  /// Every allocation in device memory starts at a multiple of this.
+  virtual uint64_t allocationAlignment() const = 0;
+
+  /// The object is for one of `targets`. Its bytes are valid only during the call.
+  virtual std::shared_ptr<Module> load(const CodeObject &object) = 0;
+  /// Loads the code object of `file` that suits the GPU best.
+  std::shared_ptr<Module> loadFile(std::string_view file);
+
+  /// Called once. The executor never has more than `maxInFlight` commands that are not retired.
+  virtual std::unique_ptr<Executor> createExecutor(const TransferKernels &transferKernels,
+                                                   size_t maxInFlight) = 0;
+
+  std::string name;
+  /// What the GPU runs, best first: the chip with its features, then its generic family.
+  std::vector<std::string> targets;
+  std::array<uint32_t, 3> maxWorkgroups{};
+  uint32_t maxItemsInWorkgroup = 0;
+  uint64_t maxItemsInGrid = 0;
+  /// Either side of this interface raises it when the device stops.
+  mutable Fault fault;
 };
 
-/// Bytes that are known to lie inside an allocation.
-struct Region {
-  std::byte *data() const { return allocation->data + offset; }
-  Region part(uint64_t start, uint64_t length) const {
-    return {allocation, offset + start, length};
-  }
+/// Code that is loaded on a GPU. Thread-safe.
+class Module : public std::enable_shared_from_this<Module> {
+public:
+  Module(const Gpu &gpu, const CodeObject &object)
+      : gpu(gpu), manifest(object.manifest), manifestJson(object.manifestJson) {}
+  Module(const Module &) = delete;
+  virtual ~Module() = default;
 
-  Use use(bool writes) const {
-    auto address = reinterpret_cast<uintptr_t>(data());
-    return {address, address + size, writes};
-  }
+  /// `entry` is one of the manifest's. Refuses a kernel whose code does not agree with it.
+  virtual std::shared_ptr<const LoadedKernel> findKernel(const KernelEntry &entry) const = 0;
 
-  std::shared_ptr<Allocation> allocation;
-  uint64_t offset = 0;
-  uint64_t size = 0;
+  const Gpu &gpu;
+  const Manifest manifest;
+  const std::string manifestJson;
+};
+
+/// A module derives its own form from this.
+struct LoadedKernel {
+  std::shared_ptr<const Module> module;
+  const KernelEntry &entry;
+  /// A dispatch has at least this many bytes of arguments.
+  uint32_t argumentBytes = 0;
+  /// If it is set, this mark and the sizes of the slices follow the arguments: see SliceSizes.h.
+  std::optional<uint64_t> sliceSizesMark;
+};
+
+/// A copy to host memory that is under way. Destroying it waits for the copy.
+class Fetch {
+public:
+  virtual ~Fetch() = default;
+  /// Waits for the copy. If it cannot finish, throws the device's fault.
+  virtual void finish() = 0;
+};
+
+/// Runs commands, which are numbered from 1 in the order of submission. The caller tracks the
+/// hazards, and keeps the memory and the code of each command alive until it is retired.
+///
+/// The methods are called under the device's lock and do not wait for work, except the last three.
+class Executor {
+public:
+  /// Waits for the commands, or as far as it can if the device has stopped.
+  virtual ~Executor() = default;
+
+  /// Whether the batch can be submitted now, or one dispatch or copy if it is null. This is always
+  /// true once every command is retired.
+  virtual bool hasRoom(const Batch *batch) const = 0;
+
+  /// The command must follow those in `after`, which may have repeats and may have finished. One of
+  /// the user's kernels must also follow every earlier batch, and `after` does not list those.
+  virtual void submit(const Dispatch &dispatch, std::span<const WorkId> after) = 0;
+  virtual void submit(const Copy &copy, std::span<const WorkId> after) = 0;
+
+  /// Turns a graph into steps that can be submitted any number of times.
+  virtual std::vector<Step> prepare(std::span<const Level> levels) = 0;
+  /// The batch must follow every earlier batch, and the work in `hazards` that it conflicts with.
+  /// The executor looks that work up itself, because it often knows that there is no need to.
+  virtual void submit(Batch &batch, const HazardMap &hazards) = 0;
+
+  virtual bool isFinished(WorkId work) const = 0;
+  /// Retires commands, oldest first, until one has not finished. Returns the last that is retired.
+  virtual WorkId retireFinished() = 0;
+  /// Whether the command waits for all earlier kernels. This tells which a fault may come from.
+  virtual bool followsAllKernels(WorkId work) const = 0;
+  /// For `hrx_device_statistics::barriers`.
+  virtual uint64_t barrierCount() const = 0;
+
+  /// Polls the command for at most this long, and returns whether it has finished. If another
+  /// thread retires the command meanwhile, the answer may be either.
+  virtual bool spin(WorkId work, std::chrono::nanoseconds time) const = 0;
+  /// Starts to copy device memory whose writers have finished. It must not wait for any command.
+  virtual std::unique_ptr<Fetch> startFetch(const Region &to, const std::byte *from) = 0;
+  /// Works after a trap. Empty if the module is not sanitized, or a fault has made the report
+  /// unreadable.
+  virtual std::optional<SanitizerReport> fetchReport(const Module &module) = 0;
 };
 
 } // namespace hrx::runtime

@@ -1,8 +1,7 @@
 // Recorded commands, sorted into the fewest levels of mutually independent work.
 #pragma once
 
-#include "BlockPool.h"
-#include "Command.h"
+#include "Gpu.h"
 
 namespace hrx::runtime {
 
@@ -20,20 +19,16 @@ public:
   size_t levelCount() const { return levels.size(); }
 
   /// Made once, and again after the graph has grown.
-  const Replay &plan(BlockPool &kernargs, size_t maxBatchPackets) {
-    return currentPlan ? currentPlan : currentPlan = makePlan(kernargs, maxBatchPackets);
+  const Replay &plan(Executor &executor) {
+    if (!currentPlan)
+      currentPlan = std::make_shared<Plan>(executor.prepare(levels), hazards.uses());
+    return currentPlan;
   }
 
 private:
-  struct Level {
-    std::vector<Dispatch> dispatches;
-    std::vector<Copy> copies;
-  };
-
   WorkId firstFreeLevel(std::span<const Use> uses) const;
   Level &occupy(WorkId level, std::span<const Use> uses);
   Level &levelFor(std::span<const Use> uses) { return occupy(firstFreeLevel(uses), uses); }
-  Replay makePlan(BlockPool &kernargs, size_t maxBatchPackets) const;
 
   std::vector<Level> levels;
   /// Its ids are levels, counted from 1.

@@ -1,7 +1,8 @@
 // How the C API checks what callers pass, and lets no exception out.
 #pragma once
 
-#include "Hsa.h"
+#include "Error.h"
+#include "Fork.h"
 #include "hrx/Artifact/Selection.h"
 
 namespace hrx::runtime {

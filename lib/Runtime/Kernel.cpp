@@ -19,11 +19,13 @@ static void appendWord(std::vector<std::byte> &bytes, uint64_t word) {
   bytes.insert(bytes.end(), added.begin(), added.end());
 }
 
-Kernel::Kernel(std::shared_ptr<const Module> module, const KernelEntry &entry)
-    : module(std::move(module)), entry(entry), gpu(*this->module->gpu),
-      title("kernel '" + entry.name + "'") {
+Kernel::Kernel(const Module &module, const KernelEntry &entry)
+    : entry(entry), gpu(module.gpu), title("kernel '" + entry.name + "'") {
   describeParameters();
-  readDescriptor();
+  loaded = module.findKernel(entry);
+  if (auto [x, y, z] = entry.workgroupSize; uint64_t{x} * y * z > gpu.maxItemsInWorkgroup)
+    refuseFile(title + " has workgroups of " + describeShape(entry.workgroupSize) +
+               " work-items, but the device allows " + to_string(gpu.maxItemsInWorkgroup));
 }
 
 void Kernel::describeParameters() {
@@ -53,40 +55,6 @@ void Kernel::describeParameters() {
   }
 }
 
-void Kernel::readDescriptor() {
-  hsa_executable_symbol_t symbol = module->findDescriptor(entry);
-  auto getInfo = gpu.hsa.executable_symbol_get_info;
-  auto number = [&](auto attribute) { return gpu.hsa.query<uint32_t>(getInfo, symbol, attribute); };
-
-  // Anything past the padding would be hidden arguments, which nobody fills.
-  uint32_t wantedBytes = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE);
-  if (wantedBytes >= uint64_t{entry.kernargSize} + 16)
-    refuseFile(title + " takes " + to_string(wantedBytes) +
-               " bytes of arguments, but its manifest describes " + to_string(entry.kernargSize));
-  kernargBytes = std::max(wantedBytes, entry.kernargSize);
-  if (kernargBytes > maxKernargBytes)
-    refuseFile(title + " takes " + to_string(kernargBytes) + " bytes of arguments; the limit is " +
-               to_string(maxKernargBytes));
-
-  auto [x, y, z] = entry.workgroupSize;
-  if (auto limit = gpu.info<uint32_t>(HSA_AGENT_INFO_WORKGROUP_MAX_SIZE);
-      uint64_t{x} * y * z > limit)
-    refuseFile(title + " has workgroups of " + describeShape(entry.workgroupSize) +
-               " work-items, but the device allows " + to_string(limit));
-
-  blankPacket = {
-      .header =
-          packetHeader(HSA_PACKET_TYPE_KERNEL_DISPATCH, gpu.acquireScope, HSA_FENCE_SCOPE_AGENT),
-      .setup = 3 << HSA_KERNEL_DISPATCH_PACKET_SETUP_DIMENSIONS,
-      .workgroup_size_x = static_cast<uint16_t>(x),
-      .workgroup_size_y = static_cast<uint16_t>(y),
-      .workgroup_size_z = static_cast<uint16_t>(z),
-      .private_segment_size = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE),
-      .group_segment_size = number(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE),
-      .kernel_object =
-          gpu.hsa.query<uint64_t>(getInfo, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT)};
-}
-
 int64_t Kernel::evaluate(const Formula &formula, std::span<const int64_t> values) const {
   Result<int64_t> result = formula.evaluate(values);
   if (!result)
@@ -107,7 +75,7 @@ uint64_t Kernel::bindBuffer(size_t position, const hrx_value &value, bool runs,
   Region region = regionOf(value.as.slice, gpu, label);
   Use use = region.use(access != Access::Read);
   if (runs && access != Access::None) {
-    dispatch.fenceFor(region.allocation->pool, use.writes);
+    dispatch.noteAccess(region.allocation->pool, use.writes);
     size_t earlier = dispatch.uses.size();
     scratch.buffers.findUses(position, use, dispatch.uses);
     scratch.buffers.check(position, use, dispatch.uses.size() > earlier && region.size != 0, label);
@@ -185,7 +153,8 @@ void Kernel::completeWorkload(LaunchScratch &scratch) const {
            condition->describe());
 }
 
-bool Kernel::sizeGrid(const std::array<int64_t, 3> &counts, Packet &packet) const {
+/// Returns false if the grid is empty.
+bool Kernel::checkGrid(const std::array<int64_t, 3> &counts) const {
   auto refuseGrid = [&](const std::string &reason) {
     refuse(title + " would launch " + describeShape(counts) + " workgroups of " +
            describeShape(entry.workgroupSize) + ", but " + reason);
@@ -196,22 +165,19 @@ bool Kernel::sizeGrid(const std::array<int64_t, 3> &counts, Packet &packet) cons
   if (fewest == 0)
     return false;
 
-  uint32_t *const extents[] = {&packet.grid_size_x, &packet.grid_size_y, &packet.grid_size_z};
-  uint64_t total = 1;
+  __int128 items = 1;
   for (size_t axis = 0; axis < 3; ++axis) {
-    __int128 extent = __int128{counts[axis]} * entry.workgroupSize[axis];
     if (counts[axis] > gpu.maxWorkgroups[axis])
       refuseGrid("the device allows " + to_string(gpu.maxWorkgroups[axis]) + " workgroups along " +
                  "xyz"[axis]);
-    if (total * extent > gpu.maxGridTotal)
-      refuseGrid("the device allows " + to_string(gpu.maxGridTotal) + " work-items in all");
-    total *= *extents[axis] = static_cast<uint32_t>(extent);
+    items *= counts[axis] * entry.workgroupSize[axis];
+    if (items > gpu.maxItemsInGrid)
+      refuseGrid("the device allows " + to_string(gpu.maxItemsInGrid) + " work-items in all");
   }
   return true;
 }
 
 bool Kernel::measure(const Launch &launch, LaunchScratch &scratch) const {
-  scratch.dispatch.packet = blankPacket;
   convertScalars(launch.args, scratch);
   std::array<int64_t, 3> counts;
   if (launch.workgroups) {
@@ -221,8 +187,9 @@ bool Kernel::measure(const Launch &launch, LaunchScratch &scratch) const {
     for (size_t axis = 0; axis < 3; ++axis)
       counts[axis] = evaluate(entry.workgroups[axis], scratch.values);
   }
-  if (!sizeGrid(counts, scratch.dispatch.packet))
+  if (!checkGrid(counts))
     return false;
+  std::ranges::copy(counts, scratch.dispatch.workgroups.begin());
   for (const Formula &condition : entry.bodyConditions)
     if (!evaluate(condition, scratch.arguments))
       refuseCondition(title, condition, entry.args, scratch.arguments);
@@ -235,18 +202,22 @@ bool Kernel::prepare(const Launch &launch, LaunchScratch &scratch) const {
   Dispatch &dispatch = scratch.dispatch;
   dispatch.uses.clear();
   dispatch.owners.clear();
-  dispatch.owners.emplace_back(module);
-  dispatch.kernel = &entry.name;
-  dispatch.kernargs.assign(sliceSizesOffset(entry.kernargSize), {});
-  appendWord(dispatch.kernargs, sliceSizesMark(blankPacket.kernel_object));
+  dispatch.owners.emplace_back(loaded);
+  dispatch.kernel = loaded.get();
+  dispatch.hostAccess = HostAccess::None;
+  std::vector<std::byte> &bytes = dispatch.arguments;
+  const std::optional<uint64_t> &mark = loaded->sliceSizesMark;
+  bytes.assign(mark ? sliceSizesOffset(entry.kernargSize) : entry.kernargSize, {});
+  if (mark)
+    appendWord(bytes, *mark);
   for (size_t i = 0; i < parameters.size(); ++i) {
     uint64_t bits =
         parameters[i].scalar ? scratch.arguments[i] : bindBuffer(i, launch.args[i], runs, scratch);
-    std::memcpy(&dispatch.kernargs[entry.args[i].offset], &bits, entry.args[i].size);
-    if (!parameters[i].scalar)
-      appendWord(dispatch.kernargs, launch.args[i].as.slice.size);
+    std::memcpy(&bytes[entry.args[i].offset], &bits, entry.args[i].size);
+    if (mark && !parameters[i].scalar)
+      appendWord(bytes, launch.args[i].as.slice.size);
   }
-  dispatch.kernargs.resize(std::max<size_t>(dispatch.kernargs.size(), kernargBytes));
+  bytes.resize(std::max<size_t>(bytes.size(), loaded->argumentBytes));
   return runs;
 }
 

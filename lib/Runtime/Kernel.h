@@ -2,8 +2,7 @@
 #pragma once
 
 #include "BufferChecks.h"
-#include "Command.h"
-#include "Module.h"
+#include "Gpu.h"
 #include "Scalar.h"
 
 namespace hrx::runtime {
@@ -29,7 +28,7 @@ struct LaunchScratch {
 class Kernel {
 public:
   /// `entry` is one of the module's.
-  Kernel(std::shared_ptr<const Module> module, const KernelEntry &entry);
+  Kernel(const Module &module, const KernelEntry &entry);
 
   /// Fills in `scratch.dispatch`. Returns false if the grid is empty.
   bool prepare(const Launch &launch, LaunchScratch &scratch) const;
@@ -37,8 +36,6 @@ public:
   /// The part of `prepare` that ignores the buffers. Unless the grid is empty, `scratch.buffers`
   /// then knows what the launch touches.
   bool measure(const Launch &launch, LaunchScratch &scratch) const;
-
-  const Packet &packetWithoutGrid() const { return blankPacket; }
 
 private:
   struct Parameter {
@@ -55,24 +52,22 @@ private:
   };
 
   void describeParameters();
-  void readDescriptor();
 
   void convertScalars(std::span<const hrx_value> args, LaunchScratch &scratch) const;
   uint64_t bindBuffer(size_t position, const hrx_value &value, bool runs,
                       LaunchScratch &scratch) const;
   void bindWorkload(const Launch &launch, LaunchScratch &scratch) const;
   void completeWorkload(LaunchScratch &scratch) const;
-  bool sizeGrid(const std::array<int64_t, 3> &counts, Packet &packet) const;
+  bool checkGrid(const std::array<int64_t, 3> &counts) const;
   int64_t evaluate(const Formula &formula, std::span<const int64_t> values) const;
 
-  std::shared_ptr<const Module> module;
+  /// It keeps the module, and so `entry`, alive.
+  std::shared_ptr<const LoadedKernel> loaded;
   const KernelEntry &entry;
   const Gpu &gpu;
   std::string title;
   std::vector<Parameter> parameters;
   std::vector<WorkloadParameter> workloadParameters;
-  Packet blankPacket{};
-  uint32_t kernargBytes = 0;
 };
 
 } // namespace hrx::runtime

@@ -23,7 +23,7 @@ Program::Program(std::shared_ptr<const Module> module, const ProgramEntry &entry
   auto available = kernelsFor(this->module->manifest, entry);
   for (const ProgramLaunch &launch : entry.launches)
     if (const KernelEntry &kernel = *available.at(launch.kernel); !kernels.contains(kernel.name))
-      kernels.emplace(kernel.name, Launched{kernel, Kernel(this->module, kernel)});
+      kernels.emplace(kernel.name, Launched{kernel, Kernel(*this->module, kernel)});
 }
 
 std::string Program::labelOf(size_t argument) const {
@@ -158,7 +158,7 @@ private:
       refuse(program.labelOf(position) + " needs a buffer");
     const hrx_slice &slice = value.as.slice;
     if (slice.buffer || entry.args[position].access != Access::None)
-      regionOf(slice, *program.module->gpu, program.labelOf(position));
+      regionOf(slice, program.module->gpu, program.labelOf(position));
     size_t space = spaceOf.try_emplace(slice.buffer, position).first->second;
     buffers[position] = {slice.buffer, slice.offset, slice.size, space};
   }

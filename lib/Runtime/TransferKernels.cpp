@@ -23,21 +23,22 @@ static std::string unpackBundle() {
   return bundle;
 }
 
-TransferKernels::TransferKernels(const std::shared_ptr<Gpu> &gpu) : gpu(*gpu) {
+TransferKernels::TransferKernels(Gpu &gpu) : gpu(gpu) {
   std::string bundle = unpackBundle();
   // Only the chosen object's manifest is worth parsing.
   std::vector<CodeObject> objects;
   for (const BundleSlice &slice : valueOrThrow(readBundle(bundle), HRX_ERROR_RUNTIME))
     objects.push_back({slice});
-  Result<const CodeObject *> chosen = selectCodeObject(objects, gpu->targets);
+  Result<const CodeObject *> chosen = selectCodeObject(objects, gpu.targets);
   if (!chosen)
     return;
-  auto module = std::make_shared<Module>(gpu, (*chosen)->bytes);
-  auto entryOf = [&](const char *name) {
-    return valueOrThrow(selectKernel(module->manifest, name, {}), HRX_ERROR_RUNTIME);
+  std::shared_ptr<Module> module = gpu.loadFile((*chosen)->bytes);
+  auto find = [&](const char *name) {
+    return module->findKernel(
+        *valueOrThrow(selectKernel(module->manifest, name, {}), HRX_ERROR_RUNTIME));
   };
-  fillKernel.emplace(module, *entryOf(transfers_hrxc_loader_fill_name));
-  copyKernel.emplace(module, *entryOf(transfers_hrxc_loader_copy_name));
+  fillKernel = find(transfers_hrxc_loader_fill_name);
+  copyKernel = find(transfers_hrxc_loader_copy_name);
 }
 
 /// The bytes before the first aligned block.
@@ -45,25 +46,24 @@ static uint64_t headOf(const Region &to) {
   return std::min(-reinterpret_cast<uintptr_t>(to.data()) % blockBytes, to.size);
 }
 
-Dispatch TransferKernels::writeTo(const Region &to, const std::optional<Kernel> &kernel,
+Dispatch TransferKernels::writeTo(const Region &to, const LoadedKernel *kernel,
                                   auto arguments) const {
   if (!kernel)
     throw hrx_error(HRX_ERROR_WRONG_TARGET,
                     "the loader has no code to fill or copy memory on " + gpu.targets.front());
-  Dispatch dispatch{.packet = kernel->packetWithoutGrid()};
-  Packet &packet = dispatch.packet;
   uint64_t blocks = (to.size - headOf(to)) / blockBytes;
-  uint64_t workgroups = blocks / (blocksForEachItem * packet.workgroup_size_x);
-  packet.grid_size_x = std::clamp<uint64_t>(workgroups, 1, maxWorkgroups) * packet.workgroup_size_x;
-  packet.grid_size_y = packet.grid_size_z = 1;
+  uint32_t workgroupSize = kernel->entry.workgroupSize[0];
+  uint32_t workgroups =
+      std::clamp<uint64_t>(blocks / (blocksForEachItem * workgroupSize), 1, maxWorkgroups);
+  Dispatch dispatch{.kernel = kernel, .workgroups = {workgroups, 1, 1}, .isTransfer = true};
 
   arguments.to = to.data();
   arguments.blocks = blocks;
   arguments.head = headOf(to);
   arguments.edges = to.size - blocks * blockBytes;
-  arguments.stride = packet.grid_size_x;
-  dispatch.kernargs.resize(sizeof arguments);
-  std::memcpy(dispatch.kernargs.data(), &arguments, sizeof arguments);
+  arguments.stride = workgroups * workgroupSize;
+  dispatch.arguments.resize(sizeof arguments);
+  std::memcpy(dispatch.arguments.data(), &arguments, sizeof arguments);
   dispatch.addUse(to, /*writes=*/true);
   return dispatch;
 }
@@ -71,11 +71,11 @@ Dispatch TransferKernels::writeTo(const Region &to, const std::optional<Kernel> 
 Dispatch TransferKernels::fill(const Region &to, std::array<std::byte, 16> pattern) const {
   std::ranges::rotate(pattern, pattern.begin() + headOf(to));
   auto [low, high] = std::bit_cast<std::array<int64_t, 2>>(pattern);
-  return writeTo(to, fillKernel, transfers_hrxc_loader_fill_args{.low = low, .high = high});
+  return writeTo(to, fillKernel.get(), transfers_hrxc_loader_fill_args{.low = low, .high = high});
 }
 
 Dispatch TransferKernels::copyFrom(const std::byte *from, const Region &to) const {
-  return writeTo(to, copyKernel, transfers_hrxc_loader_copy_args{.from = from});
+  return writeTo(to, copyKernel.get(), transfers_hrxc_loader_copy_args{.from = from});
 }
 
 Dispatch TransferKernels::copy(const Copy &copy) const {

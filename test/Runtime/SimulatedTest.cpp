@@ -1,5 +1,6 @@
 // Real kernels on the simulator, which reorders whatever is not ordered and reports races.
 // simulated.loom compiles the kernels and runs this program.
+#include "../../lib/Runtime/HSA/Stream.h"
 #include "../../lib/Runtime/Handles.h"
 #include "hrx/hrx.hpp"
 #include "hrx/hrx_sim.h"
@@ -162,6 +163,27 @@ void runRandomProgram(const Device &device, unsigned seed) {
   program.expectSequentialResult();
 }
 
+/// A broken GPU, which ignores what the user's kernels have to wait for.
+class UnorderedGpu : public runtime::hsa::Agent {
+public:
+  UnorderedGpu() : Agent({.hsa_library = HRX_SIMULATOR_PATH}, "") {}
+
+  std::unique_ptr<runtime::Executor> createExecutor(const runtime::TransferKernels &kernels,
+                                                    size_t maxInFlight) override {
+    return std::make_unique<UnorderedStream>(*this, kernels, maxInFlight);
+  }
+
+private:
+  struct UnorderedStream : runtime::hsa::Stream {
+    using Stream::Stream;
+    using Stream::submit;
+    void submit(const runtime::Dispatch &dispatch,
+                std::span<const runtime::WorkId> after) override {
+      Stream::submit(dispatch, dispatch.isTransfer ? after : after.first(0));
+    }
+  };
+};
+
 } // namespace
 
 TEST(Simulated, RandomProgramsGiveTheSequentialResult) {
@@ -240,7 +262,7 @@ TEST(Simulated, ThreadsShareADevice) {
 TEST(Simulated, WithoutBarriersTheSimulatorCatchesTheRace) {
   for (unsigned seed = 0; seed < 5; ++seed) {
     Device device = openSimulator(seed);
-    device.get()->device->omitBarrierBits();
+    device.get()->device = std::make_shared<runtime::Device>(std::make_unique<UnorderedGpu>(), 0);
     auto race = [&] {
       RandomProgram program(device, seed);
       device.wait();

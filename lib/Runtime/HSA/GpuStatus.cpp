@@ -1,6 +1,6 @@
 #include "GpuStatus.h"
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 void GpuStatus::watch(Fault &device, std::function<bool()> mayHaveFaulted) {
   std::scoped_lock lock(mutex);
@@ -31,4 +31,4 @@ void GpuStatus::checkUsable() const {
                         loss.reason());
 }
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

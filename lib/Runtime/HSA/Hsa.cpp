@@ -1,7 +1,7 @@
 #include "Hsa.h"
+#include "../Fork.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,7 +10,7 @@
 #include <cstring>
 #include <memory>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 static std::string hexadecimal(uint64_t value) {
   char digits[16];
@@ -121,7 +121,7 @@ HsaSession::HsaSession(Hsa &hsa) : hsa(hsa) {
   std::scoped_lock lock(hsa.sessionMutex);
   if (!hsa.hasStarted) {
     start();
-    pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
+    watchForFork();
     hsa.check(hsa.amd_register_system_event_handler(Hsa::onSystemEvent, &hsa),
               "watch for memory faults");
     hsa.hasStarted = true;
@@ -160,4 +160,4 @@ std::vector<hsa_agent_t> HsaSession::gpus() const {
   return discrete;
 }
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 void CopyRings::addGate(const Fault &device, hsa_signal_t gate, Direction direction) {
   std::scoped_lock lock(mutex);
@@ -36,4 +36,4 @@ bool CopyRings::isHeldUp(Direction direction, const Fault *ignoredDevice) {
   });
 }
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

@@ -1,11 +1,11 @@
 // One AQL queue, with one producer at a time.
 #pragma once
 
-#include "Gpu.h"
+#include "Agent.h"
 
 #include <span>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 /// Every packet has this size and starts with its header, so barriers travel in this type too.
 using Packet = hsa_kernel_dispatch_packet_t;
@@ -42,7 +42,7 @@ Packet gatePacket();
 class Queue {
 public:
   /// The size is a power of two, and the GPU's limits come first.
-  Queue(Gpu &gpu, uint32_t preferredSize);
+  Queue(Agent &agent, uint32_t preferredSize);
   Queue(const Queue &) = delete;
   /// Does not wait.
   ~Queue();
@@ -57,11 +57,11 @@ public:
 private:
   void waitForRoom(uint64_t endIndex);
 
-  Gpu &gpu;
+  Agent &agent;
   hsa_queue_t *queue = nullptr;
   uint64_t written = 0;
   /// As last seen.
   uint64_t readIndex = 0;
 };
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 /// Thread-safe. HSA's threads call it too, so nothing that blocks runs under its lock. A device is
 /// known here by its `Fault`.
@@ -30,4 +30,4 @@ private:
   std::map<Fault *, std::function<bool()>> devices;
 };
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

@@ -1,13 +1,13 @@
 // Which copies wait in a GPU's copy engine.
 #pragma once
 
-#include "Error.h"
+#include "../Error.h"
 
 #include <hsa/hsa.h>
 
 #include <map>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 class Hsa;
 
@@ -44,4 +44,4 @@ private:
   std::map<uint64_t, Gate> gates;
 };
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <thread>
 
-namespace hrx::runtime {
+namespace hrx::runtime::hsa {
 
 Packet barrierPacket(std::span<const hsa_signal_t> awaited) {
   hsa_barrier_and_packet_t packet{
@@ -21,24 +21,24 @@ Packet gatePacket() {
   return packet;
 }
 
-Queue::Queue(Gpu &gpu, uint32_t preferredSize) : gpu(gpu) {
-  uint32_t size = std::clamp(preferredSize, gpu.info<uint32_t>(HSA_AGENT_INFO_QUEUE_MIN_SIZE),
-                             gpu.info<uint32_t>(HSA_AGENT_INFO_QUEUE_MAX_SIZE));
+Queue::Queue(Agent &agent, uint32_t preferredSize) : agent(agent) {
+  uint32_t size = std::clamp(preferredSize, agent.info<uint32_t>(HSA_AGENT_INFO_QUEUE_MIN_SIZE),
+                             agent.info<uint32_t>(HSA_AGENT_INFO_QUEUE_MAX_SIZE));
   auto onError = [](hsa_status_t status, hsa_queue_t *, void *data) {
-    Gpu &gpu = *static_cast<Gpu *>(data);
-    gpu.fault.raise(gpu.hsa.describe(status));
-    gpu.status.rings.openGates(gpu.fault);
+    Agent &agent = *static_cast<Agent *>(data);
+    agent.fault.raise(agent.hsa.describe(status));
+    agent.status.rings.openGates(agent.fault);
   };
-  gpu.hsa.check(gpu.hsa.queue_create(gpu.agent, size, HSA_QUEUE_TYPE_SINGLE, onError, &gpu,
-                                     UINT32_MAX, UINT32_MAX, &queue),
-                "create a queue");
+  agent.hsa.check(agent.hsa.queue_create(agent.handle, size, HSA_QUEUE_TYPE_SINGLE, onError, &agent,
+                                         UINT32_MAX, UINT32_MAX, &queue),
+                  "create a queue");
 }
 
-Queue::~Queue() { gpu.hsa.queue_destroy(queue); }
+Queue::~Queue() { agent.hsa.queue_destroy(queue); }
 
 void Queue::waitForRoom(uint64_t endIndex) {
-  while (endIndex - (readIndex = gpu.hsa.queue_load_read_index_scacquire(queue)) > queue->size) {
-    gpu.fault.check();
+  while (endIndex - (readIndex = agent.hsa.queue_load_read_index_scacquire(queue)) > queue->size) {
+    agent.fault.check();
     // HSA has nothing to sleep on for the read index.
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
@@ -61,7 +61,7 @@ void Queue::submit(std::span<const Packet> packets, uint16_t firstHeader, hsa_si
   uint64_t mask = queue->size - 1;
   if (written + packets.size() - readIndex > mask + 1)
     waitForRoom(written + packets.size());
-  uint64_t index = gpu.hsa.queue_add_write_index_relaxed(queue, packets.size());
+  uint64_t index = agent.hsa.queue_add_write_index_relaxed(queue, packets.size());
   written = index + packets.size();
   if (packets.size() > 1) {
     publish(ring[index++ & mask], packets.front(), firstHeader, nullptr);
@@ -70,7 +70,7 @@ void Queue::submit(std::span<const Packet> packets, uint16_t firstHeader, hsa_si
   }
   publish(ring[index & mask], packets.back(),
           packets.size() > 1 ? packets.back().header : firstHeader, &completion);
-  gpu.hsa.signal_store_screlease(queue->doorbell_signal, static_cast<hsa_signal_value_t>(index));
+  agent.hsa.signal_store_screlease(queue->doorbell_signal, static_cast<hsa_signal_value_t>(index));
 }
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa

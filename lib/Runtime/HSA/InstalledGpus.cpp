@@ -6,8 +6,8 @@
 namespace hrx::runtime {
 
 Result<std::vector<std::string>> installedGpus() try {
-  Hsa &hsa = Hsa::load(nullptr);
-  HsaSession session(hsa);
+  hsa::Hsa &hsa = hsa::Hsa::load(nullptr);
+  hsa::HsaSession session(hsa);
   std::vector<std::string> chips;
   // A GPU agent is named after its processor, in at most 64 characters.
   for (hsa_agent_t gpu : session.gpus())

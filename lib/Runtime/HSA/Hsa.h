@@ -46,11 +46,7 @@
   X(executable_symbol_get_info)                                                                    \
   X(executable_destroy)
 
-namespace hrx::runtime {
-
-/// Set in the child of a process that has started an HSA library. The child has neither the
-/// library's threads nor its mappings of the GPU, so it must leave every handle alone.
-inline bool isForkedChild = false;
+namespace hrx::runtime::hsa {
 
 /// One for each library, never unloaded: HSA has no way to take back an event handler.
 class Hsa {
@@ -116,4 +112,4 @@ private:
   Hsa &hsa;
 };
 
-} // namespace hrx::runtime
+} // namespace hrx::runtime::hsa
