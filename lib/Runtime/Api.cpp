@@ -1,4 +1,4 @@
-// The C API, but for programs.
+// The C API, except the part for programs.
 #include "Guarded.h"
 #include "HSA/Open.h"
 #include "Handles.h"
@@ -108,7 +108,7 @@ void hrx_device_get_statistics(hrx_device *device, hrx_device_statistics *statis
 
 hrx_error *hrx_device_wait(hrx_device *device, uint64_t timeout_ns) {
   return guarded([&] {
-    // Centuries are for ever, and would overflow the clock.
+    // A timeout of centuries would overflow the clock, so it counts as no timeout.
     required(device, "device")
         .device->wait(timeout_ns > INT64_MAX / 2
                           ? Device::Deadline::max()

@@ -5,7 +5,7 @@
 
 namespace hrx::runtime {
 
-/// Unlike a `std::thread::id`, never that of a thread that has ended.
+/// A `std::thread::id` may be reused once its thread has ended. This number never is.
 static uint64_t thisThread() {
   static std::atomic<uint64_t> count = 0;
   thread_local const uint64_t number = ++count;
@@ -99,7 +99,7 @@ void Backlog::release(Ticket ticket, Tickets &freed) {
 }
 
 bool Backlog::needsThisThread(Tickets tickets) const {
-  // Newest first, since an entry waits only for older ones, so each is visited once.
+  // An entry waits only for older ones, so taking the newest first visits each entry once.
   while (!tickets.empty()) {
     auto found = entries.find(tickets.extract(std::prev(tickets.end())).value());
     if (found == entries.end())

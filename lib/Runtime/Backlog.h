@@ -8,13 +8,13 @@
 
 namespace hrx::runtime {
 
-/// Work that conflicts with a mapping waits here, and so does whatever conflicts with that work. On
-/// the queue it would stall everything behind it, conflicting or not. Not thread-safe.
+/// Work that conflicts with a mapping waits here, and so does whatever conflicts with that work. If
+/// it waited on the GPU instead, it would also stall unrelated later work. Not thread-safe.
 ///
-/// Adding or releasing an entry costs time for the entries on its own bytes only.
+/// The time to add or release an entry depends only on the entries that use the same bytes.
 class Backlog {
 public:
-  /// Ascends in the order of submission.
+  /// Tickets ascend in the order of submission.
   using Ticket = uint64_t;
   using Tickets = std::set<Ticket>;
 
@@ -45,13 +45,14 @@ private:
     std::vector<Ticket> dependents;
   };
 
-  /// Bytes with one last writer, and the readers since. Earlier entries are behind that writer.
+  /// Bytes that have the same last writer and the same readers since. Earlier entries need no
+  /// record here, because that writer waits for them.
   struct Segment {
     uint64_t end;
     Ticket writer = 0;
     Tickets readers;
   };
-  /// By their first address.
+  /// The key is the segment's first address.
   using Segments = std::map<uint64_t, Segment>;
 
   Segments::iterator splitAt(uint64_t address);

@@ -7,7 +7,7 @@
 namespace hrx::runtime {
 
 static constexpr uint64_t smallestBlock = 256;
-/// Smaller blocks share one of these.
+/// Smaller blocks are cut from an allocation of this size.
 static constexpr uint64_t smallestAllocation = 64 << 10;
 static constexpr uint64_t maxIdleBytes = 32 << 20;
 
@@ -22,7 +22,7 @@ struct BlockPool::Lease {
   ~Lease() {
     std::scoped_lock lock(owner.mutex);
     owner.idleBytes += countedBytes(block);
-    // Older blocks make room, the largest first.
+    // If too much memory is idle, free other blocks, starting with the largest.
     for (auto &[size, blocks] : std::views::reverse(owner.idle))
       while (owner.idleBytes > maxIdleBytes && size >= smallestAllocation && !blocks.empty()) {
         owner.idleBytes -= size;

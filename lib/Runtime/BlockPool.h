@@ -24,9 +24,9 @@ private:
 
   const Allocator allocate;
   std::mutex mutex;
-  /// By size, which is a power of two.
+  /// The key is the size of the blocks, which is a power of two.
   std::map<uint64_t, std::vector<Region>> idle;
-  /// Of the blocks that are whole allocations.
+  /// This counts only blocks that are whole allocations, as no others can be freed.
   uint64_t idleBytes = 0;
 };
 

@@ -9,7 +9,7 @@ namespace hrx::runtime {
 /// Reused from one launch to the next, so that none allocates.
 class BufferChecks {
 public:
-  /// `arguments` are as formulas see them, and the grid is not empty.
+  /// `arguments` has the value that formulas use for each argument. The grid must not be empty.
   void begin(const KernelEntry &entry, std::span<const int64_t> arguments,
              const std::array<int64_t, 3> &workgroups);
 
@@ -33,7 +33,7 @@ private:
   void claim(Unshared claimed, const std::string &label);
 
   const KernelEntry *entry = nullptr;
-  /// They follow `KernelEntry::launchNames`.
+  /// There is one for each of `KernelEntry::launchNames`, in that order.
   std::vector<int64_t> values;
   /// The positions of the terms that have no value.
   std::vector<size_t> lacking;

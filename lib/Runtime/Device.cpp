@@ -16,7 +16,8 @@ Device::Device(std::unique_ptr<Gpu> opened, size_t maxInFlight)
 
 // Memory
 
-/// Work in flight may be all that keeps released memory alive.
+/// Work in flight keeps released buffers alive, so an allocation that fails is tried again once
+/// that work has finished.
 auto Device::withMemoryReclaimed(auto allocate) {
   locked([&] { inFlight.retireFinished(); });
   try {
@@ -33,7 +34,7 @@ std::shared_ptr<Allocation> Device::allocate(Pool pool, uint64_t size) {
 }
 
 Region Device::takeStaging(uint64_t size) {
-  // A small block costs less than the search.
+  // Allocating a small block costs less than searching the work in flight for a finished copy.
   if (size >= pieceBytes)
     locked([&] { inFlight.releaseStaging(); });
   return withMemoryReclaimed([&] { return staging.take(size); });
@@ -41,7 +42,8 @@ Region Device::takeStaging(uint64_t size) {
 
 // Submission
 
-/// Later work cannot be ordered after a command that was only half submitted.
+/// Stops the device if the action throws, because later work cannot be ordered after a command that
+/// was only half submitted.
 template <typename Action> void Device::orStop(Action action) {
   try {
     inFlight.checkFault();
@@ -51,7 +53,7 @@ template <typename Action> void Device::orStop(Action action) {
   }
 }
 
-/// Until the lock is next released, there is room for one dispatch or copy.
+/// Waits for room for one dispatch or copy. The room is there until the lock is next released.
 Device::Lock Device::lockForSubmission() {
   Lock lock(mutex);
   inFlight.checkFault();
@@ -64,7 +66,8 @@ Device::Lock Device::lockForSubmission() {
   return lock;
 }
 
-/// There must be room for the work, since another thread could map its bytes during a wait.
+/// There must already be room for the work. A wait for room would release the lock, and another
+/// thread could then map the work's bytes.
 template <typename Work> void Device::issueOrDefer(Lock &lock, Work &work) {
   if (const auto &uses = usesOf(work); backlog.blocks(uses))
     backlog.add(uses, work);
@@ -101,7 +104,8 @@ void Device::replay(Graph &graph) {
     const auto *batch =
         plan->steps.size() == 1 ? std::get_if<std::shared_ptr<Batch>>(&plan->steps[0]) : nullptr;
     if (!batch) {
-      // There may be waits between its steps, and meanwhile the backlog guards its bytes.
+      // The lock may be released between two steps, so an entry in the backlog keeps other threads
+      // off the plan's bytes until all are submitted.
       if (Backlog::Ticket ticket = backlog.add(plan->uses, plan); !backlog.isWaiting(ticket))
         issueFreed(lock, {ticket});
       return inFlight.checkFault();
@@ -297,7 +301,7 @@ void Device::awaitRoom(Lock &lock, const Batch *batch, uint64_t stagedBytes) {
 }
 
 void Device::awaitSubmitted(Lock &lock, Deadline deadline) {
-  // Newest first: the rest have usually finished by then, so the thread waits once.
+  // Wait for the newest first. The rest have usually finished by then, so the thread waits once.
   for (WorkId work = inFlight.lastSubmitted(); work > inFlight.lastRetired(); --work)
     awaitWork(lock, work, deadline);
 }

@@ -1,4 +1,4 @@
-// The thread-safe face of a GPU: submission, host access and waits.
+// Submission, host access and waits, made safe for several threads.
 #pragma once
 
 #include "Backlog.h"

@@ -5,7 +5,8 @@
 
 namespace hrx::runtime {
 
-/// One level past the last that conflicts, which makes the count that of the longest chain.
+/// The level after the last one that conflicts. This gives the graph as many levels as its longest
+/// chain of conflicts has commands.
 WorkId Graph::firstFreeLevel(std::span<const Use> uses) const {
   std::vector<WorkId> conflicts{0};
   for (Use use : uses)
@@ -15,7 +16,7 @@ WorkId Graph::firstFreeLevel(std::span<const Use> uses) const {
 
 Level &Graph::occupy(WorkId level, std::span<const Use> uses) {
   currentPlan.reset();
-  // A full reader list drops its lowest level. Only the highest matters, so that costs no edge.
+  // A full reader list drops its lowest level. That is harmless, as only the highest one matters.
   std::vector<WorkId> ignored;
   for (Use use : uses)
     hazards.record(use, level, ignored);
@@ -24,7 +25,8 @@ Level &Graph::occupy(WorkId level, std::span<const Use> uses) {
 }
 
 void Graph::addTogether(std::vector<Dispatch> dispatches) {
-  // Lowest first, so that the writer that the map keeps for some bytes is the last to finish.
+  // The map keeps only the last writer of a byte. Record the lowest levels first, so that it keeps
+  // the writer that finishes last.
   std::multimap<WorkId, Dispatch *> byLevel;
   for (Dispatch &dispatch : dispatches)
     byLevel.emplace(firstFreeLevel(dispatch.uses), &dispatch);

@@ -11,14 +11,15 @@ public:
   void add(Dispatch dispatch) {
     levelFor(usesOf(dispatch)).dispatches.push_back(std::move(dispatch));
   }
-  /// It must suit the copy engine.
+  /// The copy must suit the copy engine.
   void add(Copy copy) { levelFor(usesOf(copy)).copies.push_back(std::move(copy)); }
-  /// Orders each after earlier commands, but not after the others.
+  /// Orders each dispatch after the commands that are already in the graph, but not after the
+  /// others in the list.
   void addTogether(std::vector<Dispatch> dispatches);
 
   size_t levelCount() const { return levels.size(); }
 
-  /// Made once, and again after the graph has grown.
+  /// The plan is kept until the graph grows.
   const Replay &plan(Executor &executor) {
     if (!currentPlan)
       currentPlan = std::make_shared<Plan>(executor.prepare(levels), hazards.uses());
@@ -31,7 +32,7 @@ private:
   Level &levelFor(std::span<const Use> uses) { return occupy(firstFreeLevel(uses), uses); }
 
   std::vector<Level> levels;
-  /// Its ids are levels, counted from 1.
+  /// Here a `WorkId` is the number of a level, counted from 1.
   HazardMap hazards;
   Replay currentPlan;
 };

@@ -7,7 +7,7 @@
 
 namespace hrx::runtime {
 
-/// Reporting this one must not allocate.
+/// It is made in advance, since there may be no memory to make it with later.
 inline hrx_error outOfMemory(HRX_ERROR_OUT_OF_MEMORY, "the host is out of memory");
 
 hrx_error *guarded(auto action) noexcept try {

@@ -43,7 +43,7 @@ void HazardMap::appendConflicts(const Interval &interval, bool writes, WorkId ex
     std::ranges::remove_copy(readersOf(interval), std::back_inserter(conflicts), except);
 }
 
-/// For a position that ends after `use` begins.
+/// The interval at the position must end after `use` begins.
 bool HazardMap::overlaps(Position at, Use use) const {
   return use.begin < use.end && at != intervals.end() && intervals[at].begin < use.end;
 }
@@ -135,7 +135,7 @@ std::vector<Use> HazardMap::uses() const {
 }
 
 void Footprint::add(std::span<const Use> added) {
-  // Under one id, neighbours merge and nothing depends on anything.
+  // All uses get the same id, so neighbouring intervals merge and no dependency arises.
   std::vector<WorkId> none;
   for (Use use : added)
     map.record(use, 1, none);

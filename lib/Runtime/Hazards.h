@@ -32,7 +32,7 @@ public:
   /// Drops the ids up to `finished` from the intervals that `use` overlaps.
   void forget(Use use, WorkId finished);
 
-  /// One for each interval, which writes if the interval has a writer.
+  /// Returns a use for each interval. It is a write if the interval has a writer.
   std::vector<Use> uses() const;
   size_t size() const { return intervals.size(); }
 
@@ -42,12 +42,12 @@ private:
     uint64_t end = 0;
     WorkId writer = 0;
     uint32_t readerCount = 0;
-    /// Its own, if it has readers.
+    /// An index into `readerLists`, valid if there are readers. No two intervals share a list.
     uint32_t readerList = 0;
   };
   using Position = IntervalList<Interval>::Position;
 
-  /// Ascending.
+  /// Returns them in ascending order.
   std::span<const WorkId> readersOf(const Interval &interval) const;
   void addReader(Interval &interval, WorkId work, std::vector<WorkId> &displaced);
   void dropReaders(Interval &interval, size_t lowest);
@@ -62,7 +62,7 @@ private:
   Recycler<std::array<WorkId, maxReaders>> readerLists;
 };
 
-/// The bytes that a group of commands reads and writes, without who does which.
+/// The bytes that a group of commands reads and writes, taken together.
 class Footprint {
 public:
   void add(std::span<const Use> added);

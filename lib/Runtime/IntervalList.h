@@ -108,7 +108,7 @@ private:
   static constexpr uint32_t chunkSize = 16;
 
   struct ChunkEntry {
-    /// Of its last interval.
+    /// The end of the chunk's last interval.
     uint64_t end = 0;
     uint32_t number = 0;
     uint32_t count = 0;

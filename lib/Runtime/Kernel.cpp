@@ -121,8 +121,9 @@ void Kernel::bindWorkload(const Launch &launch, LaunchScratch &scratch) const {
     completeWorkload(scratch);
 }
 
-/// Through an omitted value, conditions may limit those that were given, and the code relies on
-/// that. So some value must fit: one of its own limits, or a copy of another.
+/// A condition that links an omitted value to a given one also limits the given one, and the code
+/// relies on that limit. So the launch is accepted only if some choice of the omitted values meets
+/// every condition. This tries each given value, 1, and the omitted values' own limits.
 void Kernel::completeWorkload(LaunchScratch &scratch) const {
   std::vector<int64_t> &values = scratch.values;
   auto isOmitted = [&](size_t i) { return std::ranges::binary_search(scratch.omitted, i); };

@@ -9,16 +9,16 @@ namespace hrx::runtime {
 
 struct Launch {
   std::span<const hrx_value> args;
-  /// Empty for all defaults.
+  /// If this is empty, each workload argument takes its default.
   std::span<const hrx_value> workload;
-  /// If set, the grid, in place of the one that a workload gives.
+  /// If this is set, it is the grid, and the workload is not used.
   const std::array<int64_t, 3> *workgroups = nullptr;
 };
 
 /// Reused from one launch to the next, so that none allocates.
 struct LaunchScratch {
   Dispatch dispatch;
-  /// As formulas see them: the arguments, and the workload.
+  /// The values that formulas use for the arguments, and for the workload.
   std::vector<int64_t> arguments;
   std::vector<int64_t> values;
   std::vector<size_t> omitted;
@@ -46,7 +46,7 @@ private:
   struct WorkloadParameter {
     std::string label;
     ScalarParameter scalar;
-    /// The launch argument of the same name.
+    /// The position of the launch argument of the same name, whose value is the default.
     std::optional<size_t> fallback;
     bool shapesGrid;
   };

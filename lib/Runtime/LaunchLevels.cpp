@@ -10,7 +10,8 @@ size_t LaunchLevels::follow(const std::vector<Placed> &earlier, size_t launch, c
     Use theirs = other->touch.use;
     if (std::max(theirs.begin, touch.use.begin) >= std::min(theirs.end, touch.use.end))
       continue;
-    // The author's promise cannot cover two buffers that the caller made one.
+    // A program may promise that two launches are independent. That does not hold if they overlap
+    // only because the caller passed the same memory for two buffers.
     if (other->touch.buffer != touch.buffer ||
         !program.launches[launch].isConcurrentWith(other->launch))
       return other->level + 1;

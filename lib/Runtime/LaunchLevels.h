@@ -11,7 +11,7 @@ public:
   /// Bytes of one of the program's buffers.
   struct Touch {
     size_t buffer;
-    /// The same for buffers that share an allocation, and `use` counts from its start.
+    /// Buffers that share an allocation have the same space. `use` counts from the start of it.
     size_t space;
     Use use;
   };
@@ -28,11 +28,11 @@ private:
     size_t launch;
     Touch touch;
   };
-  /// Each is sorted by level.
+  /// Both lists are sorted by level.
   struct Space {
     std::vector<Placed> reads;
     std::vector<Placed> writes;
-    /// Spares independent launches a scan of their whole level.
+    /// A launch that does not conflict with this needs no scan of the lists.
     Footprint touched;
   };
 

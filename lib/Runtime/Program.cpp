@@ -74,7 +74,8 @@ public:
     for (const Step &step : steps)
       for (const auto &[position, slice] : step.slices)
         if (slice.buffer >= entry.args.size()) {
-          // One that is read before it is written must not show another's data.
+          // A temporary that is read before it is written must not show another's data, so it is
+          // live from the first level.
           Lifetime first{slice.use.writes ? step.level : 0, 0, 0};
           Lifetime &life = used.try_emplace(slice.buffer, first).first->second;
           life.firstLevel = std::min(life.firstLevel, step.level);
@@ -122,12 +123,12 @@ private:
     size_t space = 0;
   };
 
-  /// A launch that happens.
+  /// A launch whose condition holds and whose grid is not empty.
   struct Step {
     Launch call() const { return {args, workload, workgroups ? &*workgroups : nullptr}; }
 
     size_t launch;
-    /// The buffers among them are empty until the temporaries have their places.
+    /// The buffer arguments are empty until the temporaries have been allocated.
     std::vector<hrx_value> args;
     std::vector<hrx_value> workload;
     std::optional<std::array<int64_t, 3>> workgroups;
@@ -190,7 +191,7 @@ private:
     return {bound.start + uint64_t(begin), bound.start + end, writes};
   }
 
-  /// Of the step that was measured last.
+  /// `step` must be the one that was measured last.
   std::vector<LaunchLevels::Touch> touchesOf(const Step &step) const {
     std::vector<LaunchLevels::Touch> touches;
     for (const auto &[position, slice] : step.slices) {
@@ -211,7 +212,7 @@ private:
 
   hrx_value valueOf(const LaunchLevels::Touch &touch) const {
     const Bound &bound = buffers[touch.buffer];
-    // A temporary had no place yet when the touch was made.
+    // A temporary had no address yet when the touch was recorded, so its start is added now.
     uint64_t moved = touch.buffer < entry.args.size() ? 0 : bound.start;
     return hrx_slice_value(
         {bound.handle, touch.use.begin + moved, touch.use.end - touch.use.begin});
@@ -243,7 +244,7 @@ private:
   const Program &program;
   const ProgramEntry &entry;
   std::span<const uint64_t> offsets;
-  /// The arguments as formulas see them.
+  /// The values that formulas use for the arguments.
   std::vector<int64_t> values;
   std::vector<Bound> buffers;
   std::map<const hrx_buffer *, size_t> spaceOf;

@@ -10,8 +10,8 @@ public:
   /// `entry` is one of the module's.
   Program(std::shared_ptr<const Module> module, const ProgramEntry &entry);
 
-  /// The dispatches in levels: none waits for another of its own. They own their temporary buffers.
-  /// `offsets` places the parameters, if it is not empty.
+  /// Returns the dispatches in levels. Those of one level do not wait for each other, and they own
+  /// their temporary buffers. `offsets` places the parameters, if it is not empty.
   std::vector<std::vector<Dispatch>> prepare(Device &device, std::span<const hrx_value> args,
                                              std::span<const uint64_t> offsets) const;
 
@@ -30,7 +30,7 @@ private:
   std::shared_ptr<const Module> module;
   const ProgramEntry &entry;
   std::string title;
-  /// For each argument; empty for a buffer.
+  /// There is one for each argument, and it is empty for a buffer.
   std::vector<std::optional<ScalarParameter>> scalars;
   std::map<std::string_view, Launched> kernels;
 };

@@ -12,10 +12,10 @@ public:
   /// `label` starts each message. `size` is that of the slot, in bytes.
   ScalarParameter(std::string label, const ArgumentType &type, uint32_t size, ValueLimits limits);
 
-  /// An integer as the formulas see it, sign-extended; a float's encoding.
+  /// Returns the value that formulas use: an integer sign-extended, or a float's encoding.
   int64_t convert(const hrx_value &value) const;
 
-  /// The allowed value nearest to `wanted`, as the formulas see it; 0 for a float.
+  /// Returns the allowed value nearest to `wanted`, in the same form, or 0 for a float.
   int64_t nearest(int64_t wanted) const;
 
 private:

@@ -10,7 +10,7 @@ public:
   /// A chip that hrxc has no code for can be opened, but its transfers are refused.
   explicit TransferKernels(Gpu &gpu);
 
-  /// `pattern` is that of the first 16 bytes.
+  /// `pattern` is what the first 16 bytes of the region get.
   Dispatch fill(const Region &to, std::array<std::byte, 16> pattern) const;
   Dispatch copy(const Copy &copy) const;
   /// The caller orders this against the source's writers, and keeps the source alive.

@@ -28,7 +28,7 @@ static std::vector<std::string> targetsOf(const Hsa &hsa, hsa_agent_t gpu) {
 
 static std::string chipOf(const std::string &target) { return target.substr(0, target.find(':')); }
 
-/// At least one. `list` has chips or generic targets, with commas between.
+/// Throws if there are none. `list` has chips or generic targets, with commas between.
 static std::vector<hsa_agent_t> gpusOfChips(const Hsa &hsa, const HsaSession &session,
                                             const std::string &list) {
   std::vector<std::string> chips;

@@ -13,8 +13,9 @@ class Hsa;
 
 enum class Direction : uint8_t { ToDevice, ToHost };
 
-/// The engine serves each direction in order, so a copy that waits for a gate holds up every later
-/// one in the process. Thread-safe. A device is known here by its `Fault`.
+/// A gate is the signal that a copy waits for. The engine serves each direction in order, so a copy
+/// whose gate is shut holds up every later one in the process. Thread-safe. The address of its
+/// `Fault` identifies a device.
 class CopyRings {
 public:
   explicit CopyRings(const Hsa &hsa) : hsa(hsa) {}
@@ -23,12 +24,13 @@ public:
   void addGate(const Fault &device, hsa_signal_t gate, Direction direction);
   void removeGate(hsa_signal_t gate);
   void removeGates(const Fault &device);
-  /// For when the device's queue has stopped, and would leave them shut for ever.
+  /// Call this when the device's queue has stopped, as it will never open them itself.
   void openGates(const Fault &device);
 
   bool isHeldUp(Direction direction, const Fault *ignoredDevice = nullptr);
 
-  /// Held from `isHeldUp` until the copy is in its ring, so that none that waits gets in ahead.
+  /// Hold this from `isHeldUp` until the copy is started, so that another thread cannot put a
+  /// waiting copy ahead of it.
   std::mutex admission;
 
 private:
@@ -40,7 +42,7 @@ private:
   const Hsa &hsa;
   /// HSA's threads take it too, so nothing that blocks runs under it.
   std::mutex mutex;
-  /// By the handle of the signal.
+  /// The key is the handle of the gate's signal.
   std::map<uint64_t, Gate> gates;
 };
 

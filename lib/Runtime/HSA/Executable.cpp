@@ -46,7 +46,7 @@ void Executable::freeze() {
   std::thread(std::move(task)).detach();
   while (frozen.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready)
     if (agent.status.isLost()) {
-      // That thread still uses them.
+      // The stuck thread still uses these, so they must not be destroyed.
       executable = {};
       reader = {};
       break;

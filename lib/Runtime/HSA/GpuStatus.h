@@ -1,4 +1,4 @@
-// Whether a GPU still works, which all its devices share and which outlives them.
+// Whether a GPU still works. All devices on the GPU share this state, and it outlives them.
 #pragma once
 
 #include "CopyRings.h"
@@ -7,8 +7,8 @@
 
 namespace hrx::runtime::hsa {
 
-/// Thread-safe. HSA's threads call it too, so nothing that blocks runs under its lock. A device is
-/// known here by its `Fault`.
+/// Thread-safe. HSA's threads call it too, so nothing that blocks runs under its lock. The address
+/// of its `Fault` identifies a device.
 class GpuStatus {
 public:
   explicit GpuStatus(const Hsa &hsa) : rings(hsa) {}

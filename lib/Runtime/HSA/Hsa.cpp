@@ -22,7 +22,7 @@ static const char *environment(const char *name) {
   return value && *value ? value : nullptr;
 }
 
-/// A copy that the process already has comes first, as two cannot share the driver.
+/// Prefers a copy that the process has already loaded, as two copies cannot share the driver.
 static std::string findAmdRuntime() {
   std::string name = "libhsa-runtime64.so.1";
   if (dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD))

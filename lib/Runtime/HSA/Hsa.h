@@ -48,7 +48,7 @@
 
 namespace hrx::runtime::hsa {
 
-/// One for each library, never unloaded: HSA has no way to take back an event handler.
+/// There is one for each library. It is never unloaded, as HSA cannot remove an event handler.
 class Hsa {
 public:
   /// Null means `HRX_HSA_LIBRARY`, or else AMD's.
@@ -92,7 +92,7 @@ private:
   std::mutex sessionMutex;
   bool hasStarted = false;
   std::mutex statusMutex;
-  /// By the agent's handle.
+  /// The key is the agent's handle.
   std::map<uint64_t, GpuStatus> statuses;
 };
 
@@ -104,7 +104,7 @@ public:
   HsaSession(const HsaSession &) = delete;
   ~HsaSession();
 
-  /// At least one. Discrete ones come before integrated ones.
+  /// Throws if there are none. Discrete ones come before integrated ones.
   std::vector<hsa_agent_t> gpus() const;
   std::vector<hsa_agent_t> agents(hsa_device_type_t type) const;
 

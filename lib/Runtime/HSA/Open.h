@@ -5,7 +5,7 @@
 
 namespace hrx::runtime::hsa {
 
-/// At least one. `library` is as `hrx_device_options::hsa_library`.
+/// Throws if there are none. `library` is as `hrx_device_options::hsa_library`.
 uint32_t countGpus(const char *library);
 
 /// `chips` is as for `hrx_device_open_chip`.

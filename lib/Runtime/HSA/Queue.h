@@ -41,7 +41,7 @@ Packet gatePacket();
 
 class Queue {
 public:
-  /// The size is a power of two, and the GPU's limits come first.
+  /// `preferredSize` is a power of two. It is clamped to the GPU's limits.
   Queue(Agent &agent, uint32_t preferredSize);
   Queue(const Queue &) = delete;
   /// Does not wait.
@@ -60,7 +60,7 @@ private:
   Agent &agent;
   hsa_queue_t *queue = nullptr;
   uint64_t written = 0;
-  /// As last seen.
+  /// The queue's read index when it was last loaded.
   uint64_t readIndex = 0;
 };
 

@@ -13,7 +13,7 @@ static constexpr size_t smallestQueue = 4096;
 /// A page fault is reported through an interrupt and two threads, so its kernel may finish first.
 static constexpr std::chrono::seconds faultDelay{1};
 
-/// Only half is in use at a time.
+/// A command is submitted only while at most half of the ring is in use.
 static uint64_t kernargRingBytes(size_t maxInFlight) {
   return 2 * std::max<uint64_t>(8 * maxKernargBytes, std::bit_ceil(maxInFlight) * kernargAlignment);
 }
@@ -36,8 +36,8 @@ Stream::~Stream() {
   agent.status.unwatch(agent.fault);
 }
 
-/// A stopped queue completes nothing, so copies that wait for it are let go by hand before their
-/// memory is freed.
+/// A stopped queue opens no gates. So this opens them, and waits for their copies, which must end
+/// before their memory is freed.
 void Stream::abandon() {
   queue.reset();
   transfers.closeSideQueue();
@@ -116,7 +116,8 @@ bool Stream::waitsFor(Route route) const {
       dependencies, [&](WorkId work) { return slotOf(work).route == route && !isFinished(work); });
 }
 
-/// If so, the barrier bit waits for nothing unrelated.
+/// Whether the command depends on every earlier one that may still be running. In that case the
+/// barrier bit waits for nothing unrelated.
 bool Stream::dependsOnAllThatRuns() {
   std::ranges::sort(dependencies);
   dependencies.erase(std::ranges::unique(dependencies).begin(), dependencies.end());
@@ -211,7 +212,8 @@ void Stream::submit(const Copy &copy, std::span<const WorkId> after) {
       copy.to.allocation->pool == Pool::Device ? Direction::ToDevice : Direction::ToHost;
   CopyRings &rings = agent.status.rings;
   std::scoped_lock admission(rings.admission);
-  // A gate on the main queue comes after this device's earlier ones anyway.
+  // If the gate goes on the main queue, it opens after this device's earlier gates anyway, so those
+  // cannot delay the copy.
   if (rings.isHeldUp(direction, canGoAside() ? nullptr : &agent.fault))
     return submit(transfers.kernels.copy(copy), after);
 
