@@ -73,7 +73,7 @@ void Backlog::forget(Use use, Ticket ticket) {
   }
 }
 
-Backlog::Ticket Backlog::add(std::span<const Use> uses, std::optional<Command> command) {
+Backlog::Ticket Backlog::add(std::span<const Use> uses, std::unique_ptr<Command> command) {
   Ticket ticket = ++lastTicket;
   Entry entry{{uses.begin(), uses.end()}, std::move(command), thisThread(), conflictsOf(uses)};
   entry.blockers = entry.awaited.size();

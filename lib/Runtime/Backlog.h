@@ -4,7 +4,6 @@
 #include "Command.h"
 
 #include <map>
-#include <optional>
 
 namespace hrx::runtime {
 
@@ -23,7 +22,7 @@ public:
   }
 
   /// An entry without a command is a mapping of the calling thread.
-  Ticket add(std::span<const Use> uses, std::optional<Command> command = std::nullopt);
+  Ticket add(std::span<const Use> uses, std::unique_ptr<Command> command = nullptr);
   bool isWaiting(Ticket ticket) const { return entries.at(ticket).blockers != 0; }
   Command &commandOf(Ticket ticket) { return *entries.at(ticket).command; }
   /// Removes an entry that is not waiting, and adds the commands that this frees to `freed`. They
@@ -38,7 +37,8 @@ public:
 private:
   struct Entry {
     std::vector<Use> uses;
-    std::optional<Command> command;
+    /// Null for a mapping. It is kept apart so that the entries, which are searched, stay small.
+    std::unique_ptr<Command> command;
     uint64_t thread;
     Tickets awaited;
     size_t blockers;

@@ -70,7 +70,7 @@ Device::Lock Device::lockForSubmission() {
 /// thread could then map the work's bytes.
 template <typename Work> void Device::issueOrDefer(Lock &lock, Work &work) {
   if (const auto &uses = usesOf(work); backlog.blocks(uses))
-    backlog.add(uses, work);
+    backlog.add(uses, std::make_unique<Command>(work));
   else
     orStop([&] { issue(lock, work); });
   inFlight.checkFault();
@@ -106,14 +106,15 @@ void Device::replay(Graph &graph) {
     if (!batch) {
       // The lock may be released between two steps, so an entry in the backlog keeps other threads
       // off the plan's bytes until all are submitted.
-      if (Backlog::Ticket ticket = backlog.add(plan->uses, plan); !backlog.isWaiting(ticket))
+      if (Backlog::Ticket ticket = backlog.add(plan->uses, std::make_unique<Command>(plan));
+          !backlog.isWaiting(ticket))
         issueFreed(lock, {ticket});
       return inFlight.checkFault();
     }
     if (!inFlight.hasRoom(batch->get()))
       continue;
     if (backlog.blocks(plan->uses))
-      backlog.add(plan->uses, plan);
+      backlog.add(plan->uses, std::make_unique<Command>(plan));
     else
       orStop([&] { inFlight.submit(*batch); });
     return inFlight.checkFault();
