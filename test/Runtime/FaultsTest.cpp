@@ -28,6 +28,17 @@ TEST_F(Faults, AQueueErrorEndsWaitsAndLaterWork) {
   EXPECT_ERROR(download<int>(buffer), DEVICE_FAULT, "a kernel trapped");
 }
 
+TEST_F(Faults, ACopyThatFailsOnTheEngineStopsTheDevice) {
+  constexpr uint64_t size = 1 << 20;
+  open({}, {.failsCopies = true});
+  EXPECT_ERROR(download<char>(device->allocate(size)), DEVICE_FAULT, "a copy failed");
+  EXPECT_ERROR(device->wait(), DEVICE_FAULT, "a copy failed");
+
+  open({}, {.failsCopies = true});
+  upload(device->allocate(size), std::vector<char>(size));
+  EXPECT_ERROR(device->wait(), DEVICE_FAULT, "a copy failed");
+}
+
 TEST_F(Faults, ATrapNamesTheKernelsThatWereRunning) {
   Buffer buffer = device->allocate(12);
   load(bufferKernel("done", {Access::Write})).dispatch({buffer.slice(0, 4)});

@@ -120,6 +120,10 @@ void actOutTransfer(const Event &event) {
 void finishOnly(Event &event) {
   if (std::exchange(event.finished, true))
     return;
+  if (event.kind == Event::Copy && current.failsCopies) {
+    signalOf(event.packet.completion_signal).value = -1;
+    return;
+  }
   if (event.kind == Event::Copy)
     std::memcpy(event.to, event.from, event.size);
   if (event.kind == Event::Transfer)

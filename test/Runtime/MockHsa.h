@@ -65,6 +65,8 @@ struct State {
   bool stalled = false;
   /// Packets are dropped unread, and a wait just sets its signal: the cheapest device possible.
   bool discards = false;
+  /// Copies on the engine end with an error.
+  bool failsCopies = false;
   /// Called inside `hsa_executable_freeze`.
   std::function<void()> whileFreezing;
   uint64_t gpuHandle = newAgentHandle();
