@@ -8,8 +8,8 @@
 #include "llvm/Support/Threading.h"
 
 #include <atomic>
+#include <future>
 #include <mutex>
-#include <thread>
 
 namespace hrx {
 
@@ -110,11 +110,12 @@ private:
           allSucceeded = false;
     };
     size_t threads = llvm::hardware_concurrency(options.threads).compute_thread_count();
-    std::vector<std::jthread> helpers;
+    std::vector<std::future<void>> helpers;
     while (helpers.size() + 1 < std::min(count, threads))
-      helpers.emplace_back(work);
+      helpers.push_back(std::async(std::launch::async, work));
     work();
-    helpers.clear();
+    for (std::future<void> &helper : helpers)
+      helper.get();
     return success(allSucceeded);
   }
 
