@@ -137,7 +137,7 @@ private:
   }
 
   /// The first pipeline chooses the targets. It is also specialised before any other starts, so
-  /// that a program that blows up does not do so on every core.
+  /// that a source that blows up does not do so on every core.
   LogicalResult scout() {
     if (failed(read(0)))
       return failure();

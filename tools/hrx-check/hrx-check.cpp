@@ -1,6 +1,6 @@
 // Runs the tests that Loom files carry.
 #include "../DeviceOption.h"
-#include "../ProgramOptions.h"
+#include "../JobOptions.h"
 
 #include "hrx/Check/Check.h"
 
@@ -9,7 +9,7 @@
 using namespace hrx;
 
 static void addOptions(CLI::App &app, check::Request &request, JobFiles &files) {
-  addProgramOptions(app, request.job, files);
+  addJobOptions(app, request.job, files);
   app.add_option_function<std::string>(
          "--target", [&request](const std::string &name) { request.job.targets = {name}; },
          "What to compile for; default: the device's chip")

@@ -1,5 +1,5 @@
 // Compiles Loom kernels to AMD GPU code objects.
-#include "../ProgramOptions.h"
+#include "../JobOptions.h"
 
 #include "hrx/Compiler/PassNames.h"
 #include "hrx/Driver/Batch.h"
@@ -14,7 +14,7 @@ using namespace hrx;
 
 static void addOptions(CLI::App &app, Command &command) {
   Job &job = command.job;
-  addProgramOptions(app, job, command.files);
+  addJobOptions(app, job, command.files);
   app.add_option("-o,--output", command.outputPath, "The file to write; - is standard output")
       ->type_name("OUT");
   addRepeated(app, "--target", "A[,B...]",

@@ -1,4 +1,4 @@
-// The options that say what a program is: its files, placeholders and configuration.
+// The options that say what is compiled: the files, placeholders and configuration.
 // hrxc and hrx-check share them.
 #pragma once
 
@@ -16,7 +16,7 @@ inline CLI::Option *addRepeated(CLI::App &app, const std::string &flag, const st
   return app.add_option(flag, help)->type_name(typeName)->take_all()->each(take);
 }
 
-inline void addProgramOptions(CLI::App &app, Job &job, JobFiles &files) {
+inline void addJobOptions(CLI::App &app, Job &job, JobFiles &files) {
   auto addPlaceholder = [&](const std::string &flag, const std::string &typeName,
                             Job::Bindings &bindings, const std::string &help) {
     addRepeated(app, flag, typeName, help,
@@ -29,8 +29,7 @@ inline void addProgramOptions(CLI::App &app, Job &job, JobFiles &files) {
                 })
         ->trigger_on_parse();
   };
-  app.add_option("files", files.sources,
-                 "Loom sources, linked into one program; - is standard input")
+  app.add_option("files", files.sources, "Loom sources to link; - is standard input")
       ->type_name("FILE");
   addPlaceholder("-D,--define", "NAME=TEXT", job.defines, "Replace @NAME@ with TEXT");
   addPlaceholder("--define-file", "NAME=PATH", files.defines, "Replace @NAME@ with a file's text");
