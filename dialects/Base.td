@@ -17,12 +17,6 @@ def LoomDialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
-  let extraClassDeclaration = [{
-    /// Set by the parser. Parses the record that a `loom.need_size` numbers again, into a module,
-    /// with the sizes known so far. Gives null after an error.
-    std::function<::mlir::Operation *(uint64_t record, ::llvm::ArrayRef<int64_t> sizes,
-                                      ::mlir::ModuleOp into)> parseInstance;
-  }];
 }
 
 class LoomOp<string mnemonic, list<Trait> traits = []> : Op<LoomDialect, mnemonic, traits>;
@@ -51,9 +45,57 @@ def Encoding : TypeDef<LoomDialect, "Encoding"> {
   let summary = "a layout or a number format, known at compile time";
 }
 
+def SourceType : TypeDef<LoomDialect, "Source"> {
+  let mnemonic = "source";
+  let summary = "a type as the source writes it, without the values that it names";
+  let description = [{
+    `constructor` is `vector`, `view` or empty. An extent that names a value is dynamic.
+  }];
+  let parameters = (ins StringRefParameter<>:$constructor, StringRefParameter<>:$element,
+                        ArrayRefParameter<"int64_t">:$extents,
+                        ArrayRefParameter<"int64_t">:$strides, "bool":$hasLayout,
+                        "unsigned":$alignment);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    /// One that is only a name, such as `offset` or `buffer`.
+    static SourceType named(::mlir::MLIRContext *context, ::llvm::StringRef name);
+    bool isVector() const { return getConstructor() == "vector"; }
+    std::string str() const;
+  }];
+}
+
+def Signature : TypeDef<LoomDialect, "Signature"> {
+  let mnemonic = "signature";
+  let summary = "what a function or a launch takes and gives; it tells apart types that lower alike";
+  let description = [{
+    A launch writes its first `bracketed` inputs in brackets. A function has no such number.
+  }];
+  let parameters = (ins "std::optional<unsigned>":$bracketed,
+                        ArrayRefParameter<"SourceType">:$inputs,
+                        ArrayRefParameter<"SourceType">:$results);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    /// Stands for a vector's size that one of the results gives.
+    static constexpr int64_t openSize = -1;
+    /// `sizes` has one number for each dynamic extent of a vector, in order.
+    SignatureType withSizes(::llvm::ArrayRef<int64_t> sizes) const;
+    /// Whether something of this signature may be used as `used`. A dynamic extent suits any.
+    bool accepts(SignatureType used) const;
+    std::string str() const;
+  }];
+}
+
+def SignatureAttr : TypeAttrBase<"::hrx::loom::SignatureType", "a signature"> {
+  let constBuilderCall = "::mlir::TypeAttr::get($0)";
+}
+
 def Number : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
-def NumberLike : AnyTypeOf<[Number, FixedVectorOfRank<[1]>]>;
-def FloatOrVector : AnyTypeOf<[AnyFloat, FixedVectorOfRankAndType<[1], [AnyFloat]>]>;
+// Sizes.td says how these become vectors.
+def LateVector : 1DTensorOf<[AnySignlessInteger, AnyFloat]>;
+def Vector : AnyTypeOf<[FixedVectorOfRank<[1]>, LateVector]>;
+def NumberLike : AnyTypeOf<[Number, Vector]>;
+def FloatOrVector : AnyTypeOf<[AnyFloat, FixedVectorOfRankAndType<[1], [AnyFloat]>,
+                               1DTensorOf<[AnyFloat]>]>;
 
 // Each case is [C++ name, Loom's spelling].
 class LoomEnum<string name, string summary, list<list<string>> cases>
@@ -72,6 +114,12 @@ def Combiner : LoomEnum<"Combiner", "combining kind", [
   ["MaxUI", "maxui"], ["AndI", "andi"], ["OrI", "ori"], ["XOrI", "xori"], ["AddF", "addf"],
   ["MulF", "mulf"], ["MinimumF", "minimumf"], ["MaximumF", "maximumf"], ["MinNumF", "minnumf"],
   ["MaxNumF", "maxnumf"]]>;
+
+def AtomicKind : LoomEnum<"AtomicKind", "atomic kind", [
+  ["XchgI", "xchgi"], ["AddI", "addi"], ["SubI", "subi"], ["AndI", "andi"], ["OrI", "ori"],
+  ["XOrI", "xori"], ["MinSI", "minsi"], ["MaxSI", "maxsi"], ["MinUI", "minui"],
+  ["MaxUI", "maxui"], ["XchgF", "xchgf"], ["AddF", "addf"], ["MinimumF", "minimumf"],
+  ["MaximumF", "maximumf"], ["MinNumF", "minnumf"], ["MaxNumF", "maxnumf"]]>;
 
 def Scope : LoomEnum<"Scope", "scope", [
   ["Thread", "thread"], ["Subgroup", "subgroup"], ["Workgroup", "workgroup"],

@@ -55,3 +55,10 @@ def BallotOp : LoomOp<"ballot"> {
   let results = (outs I64:$result);
   let assemblyFormat = "$predicate attr-dict";
 }
+
+def MatchAnyOp : LoomOp<"match_any"> {
+  let summary = "One bit for each active lane that has the same value";
+  let arguments = (ins AnySignlessInteger:$value);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}

@@ -5,9 +5,9 @@ def LaunchOp : LoomOp<"launch", [AttrSizedOperandSegments]> {
   let summary = "Runs a kernel, on a grid that follows from a workload or from workgroup counts";
   let description = [{
     `kernel` is a symbol, looked up from `file`, and the exported name once the program is
-    specialised. `signature` is in Loom's spelling.
+    specialised.
   }];
-  let arguments = (ins StrAttr:$kernel, I32Attr:$file, StrAttr:$signature,
+  let arguments = (ins StrAttr:$kernel, I32Attr:$file, SignatureAttr:$signature,
                        Variadic<Number>:$workload, Variadic<I64>:$workgroups,
                        Variadic<AnyTypeOf<[Number, Buffer]>>:$inputs);
   let assemblyFormat = [{

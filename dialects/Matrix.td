@@ -4,7 +4,6 @@ include "Base.td"
 def FragmentRole : LoomEnum<"FragmentRole", "fragment role", [
   ["Lhs", "lhs"], ["Rhs", "rhs"], ["Init", "init"], ["Result", "result"]]>;
 
-defvar Payload = FixedVectorOfRank<[1]>;
 defvar fragmentShape = (ins FragmentRole:$role, I64:$rows, I64:$columns);
 defvar shapeFormat = "$role `[` $rows `,` $columns `]` ";
 
@@ -16,33 +15,33 @@ defvar tileFormat = !strconcat(shapeFormat,
 def FragmentOp : LoomOp<"fragment",
     [Computation, TakesFragments, AllTypesMatch<["payload", "result"]>]> {
   let summary = "Declares that a payload is in the chip's own layout; moves no data";
-  let arguments = !con(fragmentShape, (ins Payload:$payload, Optional<Encoding>:$schema));
-  let results = (outs Payload:$result);
+  let arguments = !con(fragmentShape, (ins Vector:$payload, Optional<Encoding>:$schema));
+  let results = (outs Vector:$result);
   let assemblyFormat = shapeFormat # "$payload (`using` $schema^)? attr-dict `:` type($payload)";
 }
 
 def FragmentLoadOp : LoomOp<"fragment.load", [HasFootprint]> {
   let arguments = !con(fragmentShape, (ins ReadAddress:$origin), tileAccess);
-  let results = (outs Payload:$result);
+  let results = (outs Vector:$result);
   let assemblyFormat = tileFormat # "`:` type($result)";
 }
 
 def FragmentStoreOp : LoomOp<"fragment.store", [HasFootprint, TakesFragments]> {
-  let arguments = !con(fragmentShape, (ins Payload:$payload, WrittenAddress:$origin), tileAccess);
+  let arguments = !con(fragmentShape, (ins Vector:$payload, WrittenAddress:$origin), tileAccess);
   let assemblyFormat = tileFormat # "`=` $payload `:` type($payload)";
 }
 
 def FragmentRepackOp : LoomOp<"fragment.repack", [TakesFragments]> {
   let summary = "The same matrix in another role's layout";
-  let arguments = !con(fragmentShape, (ins Payload:$payload));
-  let results = (outs Payload:$result);
+  let arguments = !con(fragmentShape, (ins Vector:$payload));
+  let results = (outs Vector:$result);
   let assemblyFormat = shapeFormat # "$payload attr-dict `:` type($payload) `to` type($result)";
 }
 
 def MmaOp : LoomOp<"mma", [TakesFragments, AllTypesMatch<["init", "result"]>]> {
   let summary = "lhs x rhs + init, over the whole wave";
-  let arguments = (ins Payload:$lhs, Payload:$rhs, Payload:$init, UnitAttr:$saturate);
-  let results = (outs Payload:$result);
+  let arguments = (ins Vector:$lhs, Vector:$rhs, Vector:$init, UnitAttr:$saturate);
+  let results = (outs Vector:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $init attr-dict `:` type($lhs) `,` type($rhs) `,` type($init)
   }];

@@ -1,12 +1,6 @@
 // Addresses, accesses and their ordering.
 include "Base.td"
 
-def AtomicKind : LoomEnum<"AtomicKind", "atomic kind", [
-  ["XchgI", "xchgi"], ["AddI", "addi"], ["SubI", "subi"], ["AndI", "andi"], ["OrI", "ori"],
-  ["XOrI", "xori"], ["MinSI", "minsi"], ["MaxSI", "maxsi"], ["MinUI", "minui"],
-  ["MaxUI", "maxui"], ["XchgF", "xchgf"], ["AddF", "addf"], ["MinimumF", "minimumf"],
-  ["MaximumF", "maximumf"], ["MinNumF", "minnumf"], ["MaxNumF", "maxnumf"]]>;
-
 def AllocaOp : LoomOp<"alloca", [MemoryEffects<[MemAlloc]>, OwnStorage]> {
   let summary = "Storage for one workgroup or one work-item";
   let arguments = (ins MemorySpace:$space, I64:$bytes, I64Attr:$alignment);
@@ -83,8 +77,7 @@ def EncodingTestOp : LoomOp<"encoding.test", [Computation]> {
 }
 
 // A vector's lanes lie `step` elements apart; next to each other if there is no `step`.
-defvar plainAccess = (ins Optional<I64>:$step, I64Attr:$alignment, UnitAttr:$is_volatile,
-                          UnitAttr:$non_temporal);
+defvar plainAccess = (ins Optional<I64>:$step, I64Attr:$alignment, UnitAttr:$is_volatile);
 
 // It reads its address, and synchronises if it is volatile.
 def LoadOp : LoomOp<"load", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>, HasFootprint]> {

@@ -32,10 +32,9 @@ def Float8NarrowOp : Float8Op<"float8.narrow"> {
 
 // `keys` names the auxiliary operands, and `columns` is the last axis of the numbers.
 class CodecOp<string mnemonic> : LoomOp<mnemonic, [Computation, MapsElements]> {
-  let arguments = (ins FixedVectorOfRank<[1]>:$source, Encoding:$schema,
-                       Variadic<FixedVectorOfRank<[1]>>:$auxiliary, StrArrayAttr:$keys,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$columns);
-  let results = (outs FixedVectorOfRank<[1]>:$result);
+  let arguments = (ins Vector:$source, Encoding:$schema, I64:$columns, Variadic<Vector>:$auxiliary,
+                       StrArrayAttr:$keys);
+  let results = (outs Vector:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
 }
 
@@ -49,7 +48,7 @@ def EncodeOp : CodecOp<"encode"> {
 
 def TransformOp : LoomOp<"transform", [Computation, AllTypesMatch<["value", "result"]>]> {
   let summary = "Transforms each run of `length` lanes";
-  let arguments = (ins FloatOrVector:$value, Encoding:$transform, I64Attr:$length);
+  let arguments = (ins FloatOrVector:$value, Encoding:$transform, I64:$length);
   let results = (outs FloatOrVector:$result);
   let assemblyFormat = "$value `,` $transform `over` $length attr-dict `:` type($value)";
 }

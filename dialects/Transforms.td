@@ -6,7 +6,7 @@ def Link : LoomPass<"loom-link", "Imported"> {
 }
 
 def BindConfig : LoomPass<"loom-bind-config", "Imported"> {
-  let summary = "Check the values in the module's `loom.bindings` and put them in place";
+  let summary = "Check the values in the module's `loom.bindings`, and give them to their keys";
 }
 
 class SelectionPass<string name> : LoomPass<name, "Linked"> {

@@ -5,11 +5,6 @@
 
 namespace hrx {
 
-static constexpr const char *catalogueIds[] = {
-#define HRX_DIAGNOSTIC(name, ...) #name,
-#include "hrx/Dialect/Diagnostics.def"
-};
-
 /// Generated code can have a line, or a string, of megabytes.
 static constexpr size_t shownLength = 400;
 static constexpr size_t shownCallers = 8;
@@ -63,7 +58,7 @@ void DiagnosticCollector::take(Diagnostic &diagnostic) {
   explain(diagnostic.getLocation(), diagnostic.str(), lines);
   for (Diagnostic &note : diagnostic.getNotes())
     explain(note.getLocation(), note.str(), lines);
-  Message message{.id = name ? catalogueIds[size_t(*name)] : "",
+  Message message{.id = name ? diagnosticName(*name).str() : "",
                   .severity = severityOf(diagnostic),
                   .place = lines.front().place,
                   .text = lines.front().text,

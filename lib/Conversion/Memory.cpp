@@ -224,14 +224,14 @@ private:
         .Case([&](loom::LoadOp load) {
           replace(withAliasScopes(
                       op, b.make<LLVM::LoadOp>(load.getType(), address(0), load.getAlignment(),
-                                               load.getIsVolatile(), load.getNonTemporal(),
+                                               load.getIsVolatile(), loom::isNonTemporal(load),
                                                accesses[op].isInvariant))
                       .getResult());
         })
         .Case([&](loom::StoreOp store) {
           withAliasScopes(op,
                           b.make<LLVM::StoreOp>(store.getValue(), address(1), store.getAlignment(),
-                                                store.getIsVolatile(), store.getNonTemporal()));
+                                                store.getIsVolatile(), loom::isNonTemporal(store)));
           replace();
         })
         .Case([&](loom::AtomicLoadOp load) {

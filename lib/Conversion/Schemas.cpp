@@ -70,7 +70,7 @@ public:
     }
     Value codes = codesOfValues(b, values, format);
     codes = b.shuffle(codes, codes, invertPermutationVector(storedOrder()));
-    VectorType payload = op.getType();
+    auto payload = cast<VectorType>(op.getType());
     unsigned bits = payload.getElementTypeBitWidth();
     if (hasLanePerField(payload, format, count))
       return finish(extendField(b, codes, format.bits, bits, format.kind == Format::Signed));
@@ -172,7 +172,7 @@ private:
   Value perLane(StringRef key, Format stored) {
     StringRef topology =
         choice("scale_topology", {"tensor_global", "row", "column", "group_1d", "block_1d"});
-    int64_t columns = int64_t(op.getColumns());
+    int64_t columns = loom::integerValue(op.getColumns()).value_or(count);
     int64_t group = topology == "tensor_global" ? count
                     : topology == "row"         ? columns
                     : topology == "column"
@@ -236,7 +236,8 @@ static Value lowerTransform(loom::TransformOp op, loom::SchemaOp schema) {
   Type element = getElementTypeOrSelf(op.getType());
   Value wide = b.convertFloat(op.getValue(), element.isF64() ? element : b.getF32Type());
   SmallVector<Value> lanes = b.lanes(wide);
-  for (size_t distance = 1; distance < op.getLength(); distance *= 2)
+  auto length = size_t(loom::integerValue(op.getLength()).value_or(1));
+  for (size_t distance = 1; distance < length; distance *= 2)
     for (size_t low : llvm::seq(lanes.size()))
       if ((low & distance) == 0) {
         Value x = lanes[low], y = lanes[low + distance];
@@ -245,7 +246,7 @@ static Value lowerTransform(loom::TransformOp op, loom::SchemaOp schema) {
       }
   wide = b.fromLanes(wide.getType(), lanes);
   if (schema.getParameters().get("normalization") == b.getStringAttr("orthonormal"))
-    wide = b.make<arith::MulFOp>(wide, b.floating(wide.getType(), 1 / std::sqrt(op.getLength())));
+    wide = b.make<arith::MulFOp>(wide, b.floating(wide.getType(), 1 / std::sqrt(length)));
   return b.convertFloat(wide, element);
 }
 

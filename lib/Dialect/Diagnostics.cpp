@@ -6,6 +6,7 @@ namespace hrx {
 
 namespace {
 struct CatalogueEntry {
+  StringLiteral name;
   DiagnosticSeverity severity;
   Cause cause;
   const char *format;
@@ -14,11 +15,18 @@ struct CatalogueEntry {
 
 static constexpr CatalogueEntry catalogue[] = {
 #define HRX_DIAGNOSTIC(name, severity, cause, format)                                              \
-  {DiagnosticSeverity::severity, Cause::cause, format},
+  {#name, DiagnosticSeverity::severity, Cause::cause, format},
 #include "hrx/Dialect/Diagnostics.def"
 };
 
 Cause causeOf(Diag diagnostic) { return catalogue[size_t(diagnostic)].cause; }
+
+StringRef diagnosticName(Diag diagnostic) { return catalogue[size_t(diagnostic)].name; }
+
+std::optional<Diag> diagnosticNamed(StringRef name) {
+  const auto *entry = std::ranges::find(catalogue, name, &CatalogueEntry::name);
+  return entry == std::end(catalogue) ? std::nullopt : std::optional(Diag(entry - catalogue));
+}
 
 const char *diagnosticFormat(Diag diagnostic) { return catalogue[size_t(diagnostic)].format; }
 

@@ -22,24 +22,45 @@ Value Emitter::floating(Type type, double value) {
   return constant(type, getFloatAttr(getElementTypeOrSelf(type), value));
 }
 
+Value Emitter::integerLike(Value model, int64_t value) {
+  return isa<TensorType>(model.getType())
+             ? constantLike(model, integer(getElementTypeOrSelf(model), value))
+             : integer(model.getType(), value);
+}
+
+Value Emitter::floatingLike(Value model, double value) {
+  return constantLike(model, floating(getElementTypeOrSelf(model), value));
+}
+
+Value Emitter::constantLike(Value model, Value scalarConstant) {
+  if (!isa<ShapedType>(model.getType()))
+    return scalarConstant;
+  if (isa<VectorType>(model.getType()))
+    return constant(model.getType(), scalarConstant.getDefiningOp<arith::ConstantOp>().getValue());
+  Value count = make<loom::LanesOp>(model);
+  Value filled = make<loom::SplatOp>(model.getType(), scalarConstant);
+  make<loom::HasLanesOp>(filled, count);
+  return filled;
+}
+
 Value Emitter::add(Value a, Value b) { return createOrFold<arith::AddIOp>(a, b); }
 Value Emitter::sub(Value a, Value b) { return createOrFold<arith::SubIOp>(a, b); }
 Value Emitter::mul(Value a, Value b) { return createOrFold<arith::MulIOp>(a, b); }
 
 Value Emitter::mask(Value a, int64_t bits) {
-  return createOrFold<arith::AndIOp>(a, integer(a.getType(), bits));
+  return createOrFold<arith::AndIOp>(a, integerLike(a, bits));
 }
 
 Value Emitter::shiftLeft(Value a, int64_t count) {
-  return count == 0 ? a : make<arith::ShLIOp>(a, integer(a.getType(), count));
+  return count == 0 ? a : make<arith::ShLIOp>(a, integerLike(a, count));
 }
 
 Value Emitter::shiftRight(Value a, int64_t count, bool isSigned) {
   if (count == 0)
     return a;
   if (isSigned)
-    return make<arith::ShRSIOp>(a, integer(a.getType(), count));
-  return make<arith::ShRUIOp>(a, integer(a.getType(), count));
+    return make<arith::ShRSIOp>(a, integerLike(a, count));
+  return make<arith::ShRUIOp>(a, integerLike(a, count));
 }
 
 Value Emitter::compare(arith::CmpIPredicate predicate, Value a, Value b) {
@@ -47,7 +68,7 @@ Value Emitter::compare(arith::CmpIPredicate predicate, Value a, Value b) {
 }
 
 Value Emitter::compare(arith::CmpIPredicate predicate, Value a, int64_t b) {
-  return compare(predicate, a, integer(a.getType(), b));
+  return compare(predicate, a, integerLike(a, b));
 }
 
 Value Emitter::select(Value condition, Value ifTrue, Value ifFalse) {

@@ -1,5 +1,5 @@
 // Verifiers and folders.
-#include "hrx/Dialect/Loom.h"
+#include "hrx/Dialect/Diagnostics.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,16 +19,21 @@ std::optional<int64_t> integerValue(Value value) {
   return constant ? integerValue(constant.getValue()) : std::nullopt;
 }
 
-bool signatureFits(StringRef declared, StringRef used) {
-  constexpr StringLiteral anyExtent = "[%_]";
-  for (size_t open = 0; (open = declared.find(anyExtent)) != StringRef::npos;) {
-    if (!used.consume_front(declared.take_front(open)))
-      return false;
-    if (!used.consume_front(anyExtent))
-      used = used.drop_while(llvm::isDigit);
-    declared = declared.drop_front(open + anyExtent.size());
-  }
-  return declared == used;
+static constexpr StringLiteral cacheHintsAttrName = "loom.cache_hints";
+
+DictionaryAttr cacheHints(Operation *access) {
+  return cast_if_present<DictionaryAttr>(access->getDiscardableAttr(cacheHintsAttrName));
+}
+
+void setCacheHints(Operation *access, DictionaryAttr hints) {
+  if (hints && !hints.empty())
+    access->setDiscardableAttr(cacheHintsAttrName, hints);
+}
+
+bool isNonTemporal(Operation *access) {
+  DictionaryAttr hints = cacheHints(access);
+  auto policy = hints ? hints.getAs<StringAttr>("cache_temporal") : nullptr;
+  return policy && policy == "non_temporal";
 }
 
 int64_t laneCount(Type type) {
@@ -37,7 +42,7 @@ int64_t laneCount(Type type) {
 }
 
 Type withElement(Type type, Type element) {
-  auto vector = dyn_cast<VectorType>(type);
+  auto vector = dyn_cast<ShapedType>(type);
   return vector ? vector.clone(element) : element;
 }
 
@@ -84,6 +89,10 @@ LogicalResult AssumeOp::fold(FoldAdaptor adaptor, SmallVectorImpl<OpFoldResult> 
     return failure();
   llvm::append_range(results, getValues());
   return success();
+}
+
+LogicalResult DemandOp::verify() {
+  return diagnosticNamed(getDiagnostic()) ? success() : emitOpError("names no diagnostic");
 }
 
 LogicalResult AllocaOp::verify() {

@@ -1,7 +1,7 @@
 // Plain, masked, gathered and compressed loads and stores.
 #include "Views.h"
 
-#include "mlir/IR/TypeUtilities.h"
+#include "hrx/Dialect/Accessor.h"
 
 namespace hrx {
 
@@ -15,74 +15,7 @@ enum Form : uint8_t {
   /// The true lanes use consecutive elements.
   Compressed = 8,
 };
-
-/// Builds the accesses of one op.
-struct Accessor {
-  Emitter &b;
-  unsigned alignment;
-  bool isVolatile = false;
-  bool nonTemporal = false;
-
-  /// Stores `value` or, if there is none, loads a `type`. An i1 takes a byte.
-  Value access(Type type, Value value, Value address, Value step = {}) const {
-    bool isTruth = getElementTypeOrSelf(type).isInteger(1);
-    if (value) {
-      b.make<loom::StoreOp>(isTruth ? b.resize(value, 8) : value, address, step, alignment,
-                            isVolatile, nonTemporal);
-      return {};
-    }
-    Value loaded = b.make<loom::LoadOp>(isTruth ? loom::withElement(type, b.getI8Type()) : type,
-                                        address, step, alignment, isVolatile, nonTemporal);
-    return isTruth ? b.compare(arith::CmpIPredicate::ne, loaded, 0) : loaded;
-  }
-};
 } // namespace
-
-/// One access for each row along the last axis.
-static Value accessRows(const Accessor &accessor, const Place &place, const LoomType &type,
-                        Value stored) {
-  Emitter &b = accessor.b;
-  Type lowered = type.lower(b.getContext());
-  if (type.kind == LoomType::Scalar)
-    return accessor.access(lowered, stored, place.address());
-  int64_t length = type.shape().back();
-  Type row = VectorType::get(length, getElementTypeOrSelf(lowered));
-  SmallVector<Value> lanes;
-  for (int64_t start = 0; start < type.lanes(); start += length) {
-    Value loaded = accessor.access(row, stored ? b.slice(stored, start, length) : Value(),
-                                   place.laneAddress(type, start), place.strides.back());
-    if (length == type.lanes())
-      return loaded;
-    if (loaded)
-      llvm::append_range(lanes, b.lanes(loaded));
-  }
-  return stored ? Value() : b.fromLanes(lowered, lanes);
-}
-
-Value accessVector(Emitter &b, const Place &place, const LoomType &type, Value stored) {
-  return accessRows({b, place.alignment()}, place, type, stored);
-}
-
-/// One access for each lane that `mask`, if there is one, lets through.
-static Value accessLanes(const Accessor &accessor, const Place &place, const LoomType &type,
-                         Value stored, Value mask, Value otherwise, bool compressed) {
-  Emitter &b = accessor.b;
-  Type element = type.element->lower(b.getContext());
-  Value used = b.i64(0);
-  SmallVector<Value> lanes;
-  for (int64_t lane : llvm::seq(type.lanes())) {
-    auto access = [&] {
-      return accessor.access(element, stored ? b.lane(stored, lane) : Value(),
-                             compressed ? place.address(used) : place.laneAddress(type, lane));
-    };
-    Value active = mask ? b.lane(mask, lane) : Value();
-    lanes.push_back(active ? b.guarded(active, stored ? Value() : b.lane(otherwise, lane), access)
-                           : access());
-    if (compressed)
-      used = b.add(used, b.resize(active, 64));
-  }
-  return stored ? Value() : b.fromLanes(type.lower(b.getContext()), lanes);
-}
 
 /// [`<volatile>`] [value `,`] place [`[` offsets `]`] [`,` mask [`,` otherwise]] [hints]
 /// `:` the operands' types [`->` type]
@@ -122,14 +55,26 @@ static Operands parseAccess(Parser &p, unsigned form) {
   if (form & Masked)
     p.check(mask, type.withElement("i1"));
 
-  Accessor accessor{p.b, place.alignment(), isVolatile,
-                    hints.has("cache_temporal") &&
-                        hints.token("cache_temporal").text == "non_temporal"};
-  Value loaded = form & (Masked | Gathered)
-                     ? accessLanes(accessor, place, type, stored.value, mask.value, otherwise.value,
-                                   form & Compressed)
-                     : accessRows(accessor, place, type, stored.value);
-  return loaded ? Operands{{loaded, type}} : Operands();
+  Value origin = place.address();
+  if (type.kind == LoomType::Scalar) {
+    Accessor accessor{p.b, place.alignment(), isVolatile, cacheHintsOf(hints)};
+    Value loaded = accessor.access(type.lower(p.context), stored.value, origin);
+    return loaded ? Operands{{loaded, type}} : Operands();
+  }
+  SmallVector<Value> shape = materialize(p.b, type.extents);
+  bool isCompressed = form & Compressed;
+  if (form & Store) {
+    auto store =
+        p.b.make<loom::VectorStoreOp>(origin, stored.value, shape, place.offsets(), mask.value,
+                                      place.alignment(), isVolatile, isCompressed);
+    loom::setCacheHints(store, cacheHintsOf(hints));
+    return {};
+  }
+  Operand loaded =
+      p.makeSized<loom::VectorLoadOp>(type, origin, otherwise.value, shape, place.offsets(),
+                                      mask.value, place.alignment(), isVolatile, isCompressed);
+  loom::setCacheHints(loaded.value.getDefiningOp(), cacheHintsOf(hints));
+  return {loaded};
 }
 
 void addAccessOps(OpTable &table) {
@@ -161,6 +106,7 @@ void addAccessOps(OpTable &table) {
               Place place(p);
               Dictionary hints(p, {"intent", "locality"});
               p.annotation(place.view);
+              p.b.make<loom::PrefetchOp>(place.address(), hints.attributes(hints.keys()));
               return Operands();
             });
 }

@@ -7,10 +7,10 @@ static const LoomType asyncToken{.kind = LoomType::Handle, .name = "kernel.async
 static const LoomType asyncGroup{.kind = LoomType::Handle, .name = "kernel.async.group"};
 
 /// `->` handle
-static Operands finishHandle(Parser &p, const LoomType &handle) {
+static Operands finishHandle(Parser &p, Value value, const LoomType &handle) {
   p.expect("->");
   p.expect(handle.name);
-  return {{p.b.integer(handle.lower(p.context), 0), handle}};
+  return {{value, handle}};
 }
 
 /// The vector that holds all of a view but its first `skipped` axes.
@@ -18,8 +18,8 @@ static LoomType footprint(Parser &p, const LoomType &view, size_t skipped) {
   p.demand(view.kind == LoomType::View && view.rank() > skipped && view.element->bits >= 8,
            "a view of " + Twine(skipped + 1) + " or more axes, with elements of whole bytes", view);
   LoomType vector{LoomType::Vector, view.element};
-  for (const Extent &extent : llvm::drop_begin(view.extents, skipped)) {
-    p.demand(!extent.name && extent.size > 0, "a view of a fixed size", view);
+  for (const Size &extent : llvm::drop_begin(view.extents, skipped)) {
+    p.demand(extent.isKnown() && extent.constant > 0, "a view of a fixed size", view);
     vector.extents.push_back(extent);
   }
   p.fixShape(*p.op, vector);
@@ -27,8 +27,6 @@ static LoomType footprint(Parser &p, const LoomType &view, size_t skipped) {
 }
 
 /// value `to` value [`,` value] dictionary `:` type `to` type [`,` `i1`] `->` token
-///
-/// The transfer is made at once, so that waiting for it has nothing left to do.
 static Operands parseTransfer(Parser &p) {
   bool gathers = p.op->text.contains(".gather");
   Operand source = p.accessedOperand();
@@ -49,29 +47,20 @@ static Operands parseTransfer(Parser &p) {
 
   const Operand &target = rest[0];
   LoomType loaded = footprint(p, source.type, 0), stored = footprint(p, target.type, gathers);
-  auto bytes = [](const LoomType &type) { return type.lanes() * type.element->bytes(); };
-  p.demand(gathers ? bytes(stored) >= bytes(loaded) : bytes(stored) == bytes(loaded),
+  p.demand((gathers ? atMost : equal)(loaded.bits(), stored.bits()),
            gathers ? "a slot that holds its source" : "a destination of its source's size",
            target.type);
   Emitter &b = p.b;
-  auto transfer = [&] {
-    SmallVector<Value> origin(source.type.rank(), b.i64(0));
-    Value data = accessVector(b, Place(p, source, origin), loaded);
-    if (bytes(stored) > bytes(loaded)) {
-      Type padded = VectorType::get(bytes(stored), b.getI8Type());
-      SmallVector<Value> lanes =
-          b.lanes(b.reinterpret(data, VectorType::get(bytes(loaded), b.getI8Type())));
-      lanes.resize(bytes(stored), b.integer(b.getI8Type(), 0));
-      data = b.fromLanes(padded, lanes);
-    }
-    origin.assign(target.type.rank(), b.i64(0));
-    if (gathers)
-      origin.front() = b.make<loom::QueryOp>(loom::QueryKind::LaneId);
-    return accessVector(b, Place(p, target, origin), stored,
-                        b.reinterpret(data, stored.lower(p.context)));
-  };
-  rest.size() == 2 ? b.guarded(rest[1].value, {}, transfer) : transfer();
-  return finishHandle(p, asyncToken);
+  Place from(p, source, SmallVector<Value>(source.type.rank(), b.i64(0)));
+  Place to(p, target, SmallVector<Value>(target.type.rank(), b.i64(0)));
+  if (gathers)
+    to.indices.front() = b.make<loom::QueryOp>(loom::QueryKind::LaneId);
+  Value origin = from.address();
+  auto copy = b.make<loom::AsyncCopyOp>(
+      origin, to.address(), isMasked ? rest[1].value : Value(), from.elementType().lower(p.context),
+      to.elementType().lower(p.context), from.alignment(), to.alignment(), gathers);
+  loom::setCacheHints(copy, cacheHintsOf(options));
+  return finishHandle(p, copy, asyncToken);
 }
 
 void addAsyncCopyOps(OpTable &table) {
@@ -86,20 +75,24 @@ void addAsyncCopyOps(OpTable &table) {
 
   table.add("kernel.async.group", "%t, ... : kernel.async.token, ... -> kernel.async.group",
             "Groups copies.", [](Parser &p) {
+              Operands tokens;
               if (p.at(Token::Value)) {
-                Operands tokens = p.operands();
+                tokens = p.operands();
                 p.annotation(tokens);
                 for (const Operand &token : tokens)
                   p.check(token, asyncToken);
               }
-              return finishHandle(p, asyncGroup);
+              return finishHandle(
+                  p, p.b.make<loom::AsyncGroupOp>(p.b.getI1Type(), valuesOf(tokens)), asyncGroup);
             });
 
   table.add("kernel.async.wait", "%g {newer_groups = 0} : kernel.async.group",
             "Completes a group of copies.", [](Parser &p) {
               Operand group = p.operand(asyncGroup);
-              Dictionary(p, {"newer_groups"}).integer("newer_groups", 0, UINT16_MAX);
+              int64_t newer =
+                  Dictionary(p, {"newer_groups"}).integer("newer_groups", 0, UINT16_MAX);
               p.annotation(group);
+              p.b.make<loom::AsyncWaitOp>(group.value, newer);
               return Operands();
             });
 }

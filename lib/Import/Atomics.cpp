@@ -1,6 +1,8 @@
 // Atomic accesses, fences and barriers.
 #include "Views.h"
 
+#include "hrx/Dialect/Accessor.h"
+
 namespace hrx {
 
 using loom::Ordering;
@@ -62,19 +64,15 @@ static Operands parseUpdate(Parser &p) {
   if (givesOld && p.accept("->"))
     demandResult(p, p.type(), value.type);
 
-  SmallVector<Value> lanes = p.b.lanes(value.value);
-  for (auto [lane, operand] : llvm::enumerate(lanes)) {
-    auto update = [&] {
-      return p.b.make<loom::AtomicUpdateOp>(kind, operand, place.laneAddress(value.type, lane),
-                                            ordering, scope);
-    };
-    operand = !mask.value
-                  ? update()
-                  : p.b.guarded(p.b.lane(mask.value, lane),
-                                givesOld ? p.b.lane(otherwise.value, lane) : Value(), update);
-  }
-  return givesOld ? Operands{{p.b.fromLanes(value.value.getType(), lanes), value.type}}
-                  : Operands();
+  Operation *update =
+      place.laneOffsets
+          ? p.b.make<loom::VectorUpdateOp>(givesOld ? value.value.getType() : Type(),
+                                           place.address(), place.offsets(), value.value, ordering,
+                                           scope, kind, mask.value, otherwise.value)
+                .getOperation()
+          : p.b.make<loom::AtomicUpdateOp>(kind, value.value, place.address(), ordering, scope);
+  loom::setCacheHints(update, cacheHintsOf(options));
+  return givesOld ? Operands{{update->getResult(0), value.type}} : Operands();
 }
 
 /// expected `,` value `,` place dictionary `:` types `->` type
@@ -93,14 +91,14 @@ static Operands parseExchange(Parser &p) {
   auto scope = options.keyword<loom::Scope>("scope");
   demandResult(p, p.annotationTo(written), value.type);
 
-  Type bits = p.b.getIntegerType(value.type.element->bits);
-  int64_t lane = 0;
-  Value old = p.b.mapLanes(value.value.getType(), {expected.value, value.value}, [&](ValueRange x) {
-    Value seen = p.b.make<loom::AtomicExchangeOp>(
-        p.b.reinterpret(x[0], bits), p.b.reinterpret(x[1], bits),
-        place.laneAddress(value.type, lane++), success, scope, failure);
-    return p.b.reinterpret(seen, x[0].getType());
-  });
+  if (!place.laneOffsets)
+    return {{exchange(p.b, expected.value, value.value, place.address(), success, scope, failure,
+                      cacheHintsOf(options)),
+             value.type}};
+  auto old =
+      p.b.make<loom::VectorExchangeOp>(place.address(), place.offsets(), value.value, success,
+                                       scope, p.as(expected.value, value.type), failure);
+  loom::setCacheHints(old, cacheHintsOf(options));
   return {{old, value.type}};
 }
 
@@ -110,9 +108,10 @@ static Operands parseAtomicLoad(Parser &p) {
   LoomType type = p.annotationTo(place.view);
   demandAtomic(p, place, type, loom::FixedWidth);
   Ordering ordering = orderingEntry(p, options, "ordering", {Ordering::Release, Ordering::AcqRel});
-  return {{p.b.make<loom::AtomicLoadOp>(type.lower(p.context), place.address(), ordering,
-                                        options.keyword<loom::Scope>("scope")),
-           type}};
+  auto load = p.b.make<loom::AtomicLoadOp>(type.lower(p.context), place.address(), ordering,
+                                           options.keyword<loom::Scope>("scope"));
+  loom::setCacheHints(load, cacheHintsOf(options));
+  return {{load, type}};
 }
 
 static Operands parseAtomicStore(Parser &p) {
@@ -123,8 +122,9 @@ static Operands parseAtomicStore(Parser &p) {
   p.annotation({value, place.view});
   demandAtomic(p, place, value.type, loom::FixedWidth);
   Ordering ordering = orderingEntry(p, options, "ordering", {Ordering::Acquire, Ordering::AcqRel});
-  p.b.make<loom::AtomicStoreOp>(value.value, place.address(), ordering,
-                                options.keyword<loom::Scope>("scope"));
+  auto store = p.b.make<loom::AtomicStoreOp>(value.value, place.address(), ordering,
+                                             options.keyword<loom::Scope>("scope"));
+  loom::setCacheHints(store, cacheHintsOf(options));
   return {};
 }
 
@@ -146,15 +146,15 @@ static std::pair<Ordering, loom::Scope> parseSynchronization(Parser &p) {
 }
 
 /// `<` space `>` synchronization
-static void parseBarrier(Parser &p) {
+template <typename Op> static Op parseBarrier(Parser &p) {
   p.expect("<");
   bool isGlobal = p.choose("space to order", {"workgroup", "global"}) == 1;
   p.expect(">");
   auto [ordering, scope] = parseSynchronization(p);
   if (scope != loom::Scope::Subgroup && scope != loom::Scope::Workgroup)
     p.fail(*p.op, Diag::BadParameter, "a barrier's scope", "subgroup or workgroup");
-  p.b.make<loom::BarrierOp>(isGlobal ? loom::MemorySpace::Global : loom::MemorySpace::Workgroup,
-                            ordering, scope);
+  return p.b.make<Op>(isGlobal ? loom::MemorySpace::Global : loom::MemorySpace::Workgroup, ordering,
+                      scope);
 }
 
 void addAtomicOps(OpTable &table) {
@@ -189,23 +189,24 @@ void addAtomicOps(OpTable &table) {
 
   table.add("kernel.barrier", "<workgroup> scope(workgroup) ordering(acq_rel)",
             "Waits for the scope, and orders a space.", [](Parser &p) {
-              parseBarrier(p);
+              parseBarrier<loom::BarrierOp>(p);
               return Operands();
             });
 
-  // Only private work may lie between the halves of a split barrier, so the first can do it all.
   static const LoomType phase{.kind = LoomType::Handle, .name = "kernel.barrier.phase"};
   table.add("kernel.barrier.arrive",
             "<workgroup> scope(workgroup) ordering(acq_rel) -> kernel.barrier.phase",
             "The first half of a barrier.", [](Parser &p) -> Operands {
-              parseBarrier(p);
+              Value arrived = parseBarrier<loom::BarrierArriveOp>(p);
               p.expect("->");
               p.expect(phase.name);
-              return {{p.b.integer(phase.lower(p.context), 0), phase}};
+              return {{arrived, phase}};
             });
   table.add("kernel.barrier.wait", "%phase : kernel.barrier.phase", "The second half of a barrier.",
             [](Parser &p) {
-              p.annotation(p.operand(phase));
+              Operand arrived = p.operand(phase);
+              p.annotation(arrived);
+              p.b.make<loom::BarrierWaitOp>(arrived.value);
               return Operands();
             });
 }

@@ -10,6 +10,13 @@ static void skipCallHints(Parser &p) {
     p.next();
 }
 
+/// The callee's signature may leave the size open. An empty vector is carried in one lane.
+static void checkResultSize(Parser &p, StringRef callee, Value result, const LoomType &type) {
+  Size found(p.b, p.b.make<loom::LanesOp>(result)), wanted = type.lanes();
+  p.require(equal(found, choose(equal(wanted, 0), 1, wanted)), *p.op, Diag::ResultSize, callee,
+            found, wanted);
+}
+
 /// `(` value,* `)` hints `:` `(` type,* `)` [`->` `(` type,* `)`]
 template <typename Op> static Operands parseArguments(Parser &p, StringRef callee) {
   Operands arguments;
@@ -26,13 +33,14 @@ template <typename Op> static Operands parseArguments(Parser &p, StringRef calle
     llvm::SaveAndRestore open(p.openNames, p.resultNames);
     types = p.resultTypes();
   }
-  auto call = p.b.make<Op>(p.lower(types), callee, spellSignature(typesOf(arguments), types),
-                           valuesOf(arguments));
+  LoomTypes given = typesOf(arguments);
+  auto call = p.b.make<Op>(p.lower(types), callee, signatureOf(p.context, given, types),
+                           valuesOf(arguments), lateSizes(p.b, given, types));
   p.fixShapes(types, p.resultNames, call.getResults());
-  call.setSignature(spellSignature(typesOf(arguments), types));
   Operands results;
   for (auto [value, type] : llvm::zip(call.getResults(), types)) {
-    value.setType(type.lower(p.context));
+    if (isa<TensorType>(value.getType()))
+      checkResultSize(p, callee, value, type);
     results.push_back({value, type});
   }
   return results;

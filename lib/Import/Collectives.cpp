@@ -137,9 +137,11 @@ static Operands parseReduceOrScan(Parser &p) {
       taken = reverse ? (exclusive ? CmpIPredicate::ugt : CmpIPredicate::uge)
                       : (exclusive ? CmpIPredicate::ult : CmpIPredicate::ule);
     // What an exclusive scan starts from is its result in a cluster of one.
-    Value start = exclusive ? p.b.make<loom::ScanOp>(value.value, kind, scope,
-                                                     p.b.getI64IntegerAttr(1), true, false)
-                            : p.b.identity(kind, value.value.getType());
+    Value start =
+        exclusive
+            ? p.b.make<loom::ScanOp>(value.value, kind, scope, p.b.getI64IntegerAttr(1), true,
+                                     false)
+            : p.b.constantLike(value.value, p.b.identity(kind, getElementTypeOrSelf(value.value)));
     return {{combineStrided(p.b, kind, start, value.value, cluster.getInt(), stride, taken),
              value.type}};
   }
@@ -184,16 +186,7 @@ static std::pair<Value, LoomType> parseMatched(Parser &p) {
 
 static Operands parseMatchAny(Parser &p) {
   auto [bits, type] = parseMatched(p);
-  Emitter &b = p.b;
-  // A lane matches if it agrees on every bit.
-  Value peers = b.make<loom::BallotOp>(truth(b));
-  for (unsigned bit : llvm::seq(bits.getType().getIntOrFloatBitWidth())) {
-    Value isSet = b.resize(b.shiftRight(bits, bit), 1);
-    Value differing =
-        b.make<arith::XOrIOp>(b.make<loom::BallotOp>(isSet), b.resize(isSet, 64, true));
-    peers = b.make<arith::AndIOp>(peers, b.make<arith::XOrIOp>(differing, b.i64(-1)));
-  }
-  return {asInteger(p, peers, type)};
+  return {asInteger(p, p.b.make<loom::MatchAnyOp>(bits), type)};
 }
 
 static Operands parseMatchAll(Parser &p) {

@@ -9,13 +9,16 @@ static bool isAddress(const LoomType &type) {
 }
 
 /// A view may be passed for a buffer, so a launch's signature does not tell them apart.
-static std::string spellPassed(const Operand &operand) {
-  return isAddress(operand.type) ? "buffer" : operand.type.str(/*withNames=*/false);
+static loom::SourceType passedType(MLIRContext *context, const Operand &operand) {
+  return (isAddress(operand.type) ? LoomType::buffer() : operand.type).withoutNames(context);
 }
 
-static std::string spellLaunch(ArrayRef<Operand> bracketed, ArrayRef<Operand> arguments) {
-  return "[" + llvm::join(llvm::map_to_vector(bracketed, spellPassed), ", ") + "](" +
-         llvm::join(llvm::map_to_vector(arguments, spellPassed), ", ") + ")";
+static loom::SignatureType launchSignature(MLIRContext *context, ArrayRef<Operand> bracketed,
+                                           ArrayRef<Operand> arguments) {
+  SmallVector<loom::SourceType> inputs;
+  for (const Operand &operand : llvm::concat<const Operand>(bracketed, arguments))
+    inputs.push_back(passedType(context, operand));
+  return loom::SignatureType::get(context, bracketed.size(), inputs, {});
 }
 
 /// The bytes from a view's origin to the end of its last element.
@@ -101,7 +104,8 @@ static Operands parseKernelLaunch(Parser &p) {
     }
     workgroups.resize(3, p.b.i64(1));
   }
-  p.b.make<loom::LaunchOp>(launch.callee, p.file, spellLaunch(launch.bracketed, launch.arguments),
+  p.b.make<loom::LaunchOp>(launch.callee, p.file,
+                           launchSignature(p.context, launch.bracketed, launch.arguments),
                            valuesOf(launch.bracketed), workgroups, valuesOf(launch.arguments));
   return {};
 }
@@ -111,7 +115,8 @@ static Operands parseProgramLaunch(Parser &p) {
   SmallVector<Value> inputs = valuesOf(launch.bracketed);
   inputs.append(valuesOf(launch.arguments));
   p.b.make<loom::CallOp>(TypeRange(), launch.callee,
-                         spellLaunch(launch.bracketed, launch.arguments), inputs);
+                         launchSignature(p.context, launch.bracketed, launch.arguments), inputs,
+                         ValueRange());
   return {};
 }
 
@@ -226,13 +231,13 @@ void RecordParser::command() {
     if (!isAddress(buffer.type))
       p.fail(*buffer.token, Diag::UnsuitableType, p.op->text,
              "buffers after 'launch', and its scalars before", buffer.type.str());
-  function.setSignature(spellLaunch(parameters, buffers));
+  function.setSignature(launchSignature(p.context, parameters, buffers));
   parameters.append(buffers);
 
   SmallVector<Attribute> names, types;
   for (const Operand &parameter : parameters) {
     names.push_back(p.b.getStringAttr(parameter.token->name()));
-    types.push_back(p.b.getStringAttr(spellPassed(parameter)));
+    types.push_back(p.b.getStringAttr(passedType(p.context, parameter).str()));
   }
   function.setArgNamesAttr(p.b.getArrayAttr(names));
   function.setArgTypesAttr(p.b.getArrayAttr(types));

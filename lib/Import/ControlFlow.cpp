@@ -11,26 +11,23 @@ static SizedResults parseResults(Parser &p) {
   return {p, [&] { return p.resultTypes(); }};
 }
 
-/// Gives what the region yields, or nothing after an error there.
-static Operands parseYieldingRegion(Parser &p, Block &block, ArrayRef<LoomType> yields) {
+static void parseBranch(Parser &p, Region &region, const SizedResults &results) {
+  Parser::Scope scope(p);
+  Block &block = region.emplaceBlock();
+  Operands values = p.region(block, "scf.yield", results.types).value_or(Operands());
+  OpBuilder::InsertionGuard guard(p.b);
+  p.b.setInsertionPointToEnd(&block);
+  p.b.make<scf::YieldOp>(p.as(values, results.types));
+}
+
+/// The region that gives the next values of what a loop carries.
+static void parseIteration(Parser &p, Block &block, ArrayRef<LoomType> yields,
+                           const SizedResults &results, ArrayRef<Operand> first) {
   Operands values = p.region(block, "scf.yield", yields).value_or(Operands());
   OpBuilder::InsertionGuard guard(p.b);
   p.b.setInsertionPointToEnd(&block);
-  p.b.make<scf::YieldOp>(valuesOf(values));
-  return values;
-}
-
-static void parseBranch(Parser &p, Region &region, SizedResults &results) {
-  Parser::Scope scope(p);
-  results.note(parseYieldingRegion(p, region.emplaceBlock(), results.types));
-}
-
-static void widenYield(Region &branch, const SizedResults &results) {
-  for (Block &block : branch) {
-    Operation &yield = block.back();
-    Emitter b(&yield);
-    yield.setOperands(results.widen(b, yield.getOperands()));
-  }
+  results.demandSameSizes(values, first);
+  p.b.make<scf::YieldOp>(p.as(values, typesOf(first)));
 }
 
 /// [`(` (value `=` value `:` type),* `)`]: gives the new names, each with its first value.
@@ -44,31 +41,19 @@ static Operands parseCarried(Parser &p) {
       p.expect(":");
       LoomType type = p.type();
       p.check(first, type);
-      carried.push_back({first.value, type, &name});
+      carried.push_back({p.as(first.value, type), type, &name});
     });
   return carried;
 }
 
-static void noteAlternative(Parser &p, SizedResults &results, ArrayRef<Operand> values) {
-  p.demandCount(results.types.size(), values.size(), "result types");
-  p.checkResults(values, results.types);
-  results.note(values);
-}
-
-/// `noteAlternative` has been given the first values, and these are a later iteration's.
-static void noteIteration(Parser &p, SizedResults &results, ArrayRef<Operand> values) {
-  results.note(values);
-  if (!results.sizesAgree())
-    p.unsupported(*p.op, "a vector whose size changes within a loop");
-}
-
-/// Within a loop, a carried value that is the size of a carried vector is a constant.
-static void pinSizes(Parser &p, const SizedResults &results, ArrayRef<Operand> carried) {
-  Operands named = llvm::map_to_vector<2>(
-      carried, [&](const Operand &operand) { return p.lookup(*operand.token); });
-  results.pinSizes(named);
-  for (const Operand &operand : named)
-    p.rebind(operand);
+/// Within a loop, a carried value that is the size of a carried vector is the one that it was
+/// first.
+static void pinSizes(Parser &p, const SizedResults &results, ArrayRef<Operand> arguments,
+                     ArrayRef<Operand> first) {
+  for (auto [argument, value] :
+       llvm::zip(arguments, results.withFirstSizes(valuesOf(arguments), first)))
+    if (value != argument.value)
+      p.rebind({value, argument.type, argument.token});
 }
 
 static Value parseIndexInParentheses(Parser &p) {
@@ -78,8 +63,24 @@ static Value parseIndexInParentheses(Parser &p) {
   return value;
 }
 
-/// value `=` `[` value `to` value `step` value `]` carried [`->` types]
-/// [`pipeline` `(` value `)`] [`unroll` [`(` value `)`]] [`schedule` `(` word `)`] region
+/// [`pipeline` `(` value `)`] [`unroll` [`(` value `)`]] [`schedule` `(` word `)`], as the first
+/// ops of a loop's body. `loom.unroll` comes before the others.
+static void parsePolicies(Parser &p, Block &body) {
+  OpBuilder b = OpBuilder::atBlockEnd(&body);
+  const Token &pipeline = p.peek();
+  Value depth = p.accept("pipeline") ? parseIndexInParentheses(p) : Value();
+  if (const Token &policy = p.peek(); p.accept("unroll"))
+    loom::UnrollOp::create(b, p.locate(policy), p.at("(") ? parseIndexInParentheses(p) : Value());
+  if (depth)
+    loom::PipelineOp::create(b, p.locate(pipeline), depth);
+  if (const Token &policy = p.peek(); p.accept("schedule")) {
+    p.expect("(");
+    loom::ScheduleOp::create(b, p.locate(policy), p.keyword<loom::ScheduleKind>("schedule"));
+    p.expect(")");
+  }
+}
+
+/// value `=` `[` value `to` value `step` value `]` carried [`->` types] policies region
 static Operands parseFor(Parser &p) {
   const Token &counter = p.expect(Token::Value);
   p.expect("=");
@@ -93,33 +94,21 @@ static Operands parseFor(Parser &p) {
   p.expect("]");
   Operands carried = parseCarried(p);
   SizedResults results = parseResults(p);
-  noteAlternative(p, results, carried);
-
-  // LLVM's scheduler orders the loads and the unrolled copies, so two policies are only read.
-  if (p.accept("pipeline"))
-    parseIndexInParentheses(p);
-  const Token &policy = p.peek();
-  bool unroll = p.accept("unroll");
-  Value factor = unroll && p.at("(") ? parseIndexInParentheses(p) : Value();
-  if (p.accept("schedule")) {
-    p.expect("(");
-    p.choose("schedule", {"linear", "interleaved", "recurrence"});
-    p.expect(")");
-  }
+  results.check(carried);
 
   auto loop = p.b.make<scf::ForOp>(lower.value, upper.value, step.value, valuesOf(carried));
   loop.getRegion().getBlocks().clear();
   Block &body = loop.getRegion().emplaceBlock();
-  if (unroll) {
-    OpBuilder start = OpBuilder::atBlockBegin(&body);
-    loom::UnrollOp::create(start, p.locate(policy), factor);
+  parsePolicies(p, body);
+  {
+    Parser::Scope scope(p);
+    Operands arguments{{{}, lower.type, &counter}};
+    arguments.append(carried);
+    p.defineArguments(body, arguments);
+    pinSizes(p, results, ArrayRef(arguments).drop_front(), carried);
+    parseIteration(p, body, results.types, results, carried);
   }
-  Parser::Scope scope(p);
-  carried.insert(carried.begin(), {{}, lower.type, &counter});
-  p.defineArguments(body, carried);
-  pinSizes(p, results, ArrayRef(carried).drop_front());
-  noteIteration(p, results, parseYieldingRegion(p, body, results.types));
-  return results.finish(loop.getResults());
+  return results.finish(results.withFirstSizes(loop.getResults(), carried));
 }
 
 /// [parameters], whose sizes may name each other if those of the results do. `first` has the
@@ -151,49 +140,55 @@ static Operands parseWhile(Parser &p) {
   // Where no size ties them, the results need not be the values that are carried.
   bool isSized = results.hasOpenSizes();
   if (isSized)
-    noteAlternative(p, results, carried);
-  auto loop = p.b.make<scf::WhileOp>(results.carriers(), valuesOf(carried));
+    results.check(carried);
+  auto loop = p.b.make<scf::WhileOp>(p.lower(results.types), valuesOf(carried));
   {
     Parser::Scope scope(p);
+    OpBuilder::InsertionGuard guard(p.b);
     Block &before = loop.getBefore().emplaceBlock();
+    p.b.setInsertionPointToEnd(&before);
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): defineArguments changes it.
     Operands arguments = carried;
     p.defineArguments(before, arguments);
-    pinSizes(p, results, arguments);
+    pinSizes(p, results, arguments, carried);
     LoomTypes yields = results.types;
     yields.insert(yields.begin(), LoomType::scalar("i1"));
     if (std::optional<Operands> values = p.region(before, "scf.condition", yields)) {
       ArrayRef<Operand> passed = ArrayRef(*values).drop_front();
-      noteIteration(p, results, passed);
-      OpBuilder end = OpBuilder::atBlockEnd(&before);
-      scf::ConditionOp::create(end, p.b.getLoc(), values->front().value, valuesOf(passed));
+      results.demandSameSizes(passed, carried);
+      p.b.make<scf::ConditionOp>(values->front().value, p.as(passed, results.types));
     }
   }
   p.expect("do");
-  Parser::Scope scope(p);
-  Operands received = parseReceived(p, results, carried);
-  Block &after = loop.getAfter().emplaceBlock();
-  p.defineArguments(after, received);
-  pinSizes(p, results, received);
-  noteIteration(p, results,
-                parseYieldingRegion(p, after, isSized ? results.types : typesOf(carried)));
-  return results.finish(loop.getResults());
+  {
+    Parser::Scope scope(p);
+    OpBuilder::InsertionGuard guard(p.b);
+    Block &after = loop.getAfter().emplaceBlock();
+    p.b.setInsertionPointToEnd(&after);
+    Operands received = parseReceived(p, results, carried);
+    p.defineArguments(after, received);
+    // MLIR wants these arguments to have the types of the results.
+    for (auto [argument, type] : llvm::zip(received, loop.getResultTypes()))
+      if (argument.value.getType() != type) {
+        argument.value.setType(type);
+        p.rebind({p.as(argument.value, argument.type), argument.type, argument.token});
+      }
+    pinSizes(p, results, received, carried);
+    parseIteration(p, after, isSized ? results.types : typesOf(carried), results, carried);
+  }
+  return results.finish(results.withFirstSizes(loop.getResults(), carried));
 }
 
 /// value [`->` types] region [`else` region]
 static Operands parseIf(Parser &p) {
   Operand condition = p.operand(LoomType::scalar("i1"));
   SizedResults results = parseResults(p);
-  auto branch = p.b.make<scf::IfOp>(results.carriers(), condition.value);
+  auto branch = p.b.make<scf::IfOp>(p.lower(results.types), condition.value);
   parseBranch(p, branch.getThenRegion(), results);
   if (p.at("else") || !results.types.empty()) {
     p.expect("else");
     parseBranch(p, branch.getElseRegion(), results);
   }
-  for (Region &region : branch->getRegions())
-    widenYield(region, results);
-  for (auto [result, type] : llvm::zip(branch.getResults(), results.carriers()))
-    result.setType(type);
   return results.finish(branch.getResults());
 }
 
@@ -246,10 +241,9 @@ static Operands parseSwitch(Parser &p) {
   parseBody();
   p.expect("}");
 
-  SmallVector<Type> types = results.carriers();
+  SmallVector<Type> types = p.lower(results.types);
   SmallVector<Value> yielded;
   auto place = [&](size_t number) -> ValueRange {
-    widenYield(bodies[number].getRegion(), results);
     Block &body = bodies[number].getRegion().front();
     yielded = body.back().getOperands();
     body.back().erase();
@@ -287,12 +281,12 @@ static Operands parseLookup(Parser &p) {
   Operands picked = parseRow();
   p.expect(":");
   SizedResults results(p, [&] { return p.types(); });
-  noteAlternative(p, results, picked);
+  results.check(picked);
   for (const Operands &row : llvm::make_second_range(rows))
-    noteAlternative(p, results, row);
-  SmallVector<Value> values = results.widen(p.b, valuesOf(picked));
+    results.check(row);
+  SmallVector<Value> values = p.as(picked, results.types);
   for (auto &[test, row] : rows)
-    for (auto [value, candidate] : llvm::zip(values, results.widen(p.b, valuesOf(row))))
+    for (auto [value, candidate] : llvm::zip(values, p.as(row, results.types)))
       value = p.b.select(test, candidate, value);
   return results.finish(values);
 }
@@ -331,15 +325,18 @@ void addControlFlowOps(OpTable &table) {
             "Branches by key. The keys ascend.", parseSwitch);
   table.add("scf.lookup", "%k { 0 = (%a) } default(%b) : T", "Picks a row of values.", parseLookup);
   table.add("kernel.exit", "%c : i1", "Ends the work-items where it is true.", parseExit);
-  table.add("scf.schedule.fence", "", "No effect.", [](Parser &) { return Operands(); });
+  table.add("scf.schedule.fence", "", "No effect.", [](Parser &p) {
+    p.b.make<loom::ScheduleFenceOp>();
+    return Operands();
+  });
 
   table.add("scf.select", "%c, %a, %b : T", "Picks a whole value.", [](Parser &p) -> Operands {
     Operands values = p.operands(3);
     p.expect(":");
     LoomType type = p.type();
     p.check(values[0], LoomType::scalar("i1"));
-    p.check(values[1], type);
-    p.check(values[2], type);
+    p.conform(values[1], type);
+    p.conform(values[2], type);
     return {{p.b.select(values[0].value, values[1].value, values[2].value), type}};
   });
 }

@@ -1,5 +1,5 @@
 // Ops of the form `value : type to type`.
-#include "Parser.h"
+#include "Shapes.h"
 
 namespace hrx {
 
@@ -49,7 +49,7 @@ static std::pair<Operand, LoomType> parseCast(Parser &p, unsigned from, unsigned
 static Value convert(Emitter &b, const Operand &source, const LoomType &result, bool isSigned) {
   const loom::ScalarType &from = *source.type.element;
   const loom::ScalarType &to = *result.element;
-  Type type = result.lower(b.getContext());
+  Type type = loom::withElement(source.value.getType(), to.lower(b.getContext()));
   Value value = source.value;
   if (from.is(loom::Float8))
     value = b.make<loom::Float8ExtendOp>(loom::withElement(type, b.getF32Type()),
@@ -76,7 +76,8 @@ static Value convert(Emitter &b, const Operand &source, const LoomType &result, 
 
 static Operands parseConversion(Parser &p, const Conversion &conversion) {
   auto [source, result] = parseCast(p, conversion.from, conversion.to);
-  p.demand(result.shape() == source.type.shape(), "a result of its operand's shape", result);
+  p.demand(sameShape(result.extents, source.type.extents), "a result of its operand's shape",
+           result);
   unsigned from = source.type.element->bits, to = result.element->bits;
   p.demand(conversion.width != Wider || to > from, "a wider result", result);
   p.demand(conversion.width != Narrower || to < from, "a narrower result", result);
@@ -85,8 +86,10 @@ static Operands parseConversion(Parser &p, const Conversion &conversion) {
 
 static Operands parseBitcast(Parser &p) {
   auto [source, result] = parseCast(p, loom::FixedWidth, loom::FixedWidth);
-  p.demand(result.lanes() * result.element->bits == source.type.lanes() * source.type.element->bits,
-           "a result with as many bits as its operand", result);
+  p.demand(equal(result.bits(), source.type.bits()), "a result with as many bits as its operand",
+           result);
+  if (result.kind == LoomType::Vector)
+    return {bitcast(p, source, result)};
   return {{p.b.reinterpret(source.value, result.lower(p.context)), result}};
 }
 
@@ -94,7 +97,8 @@ static Operands parseIndexCast(Parser &p) {
   auto [source, result] = parseCast(p, Integer | Address, Integer | Address);
   p.demand(source.type.element->is(Address) || result.element->is(Address),
            "an index or offset on one side", result);
-  p.demand(result.shape() == source.type.shape(), "a result of its operand's shape", result);
+  p.demand(sameShape(result.extents, source.type.extents), "a result of its operand's shape",
+           result);
   bool isSigned = result.element->is(loom::Index) && source.type.element->bits != 1;
   return {{p.b.resize(source.value, result.element->bits, isSigned), result}};
 }

@@ -5,7 +5,7 @@ namespace hrx {
 
 /// A view's extent may be named without being a parameter. Nothing can be promised of it here.
 static void addExtentNames(const LoomType &type, SmallVectorImpl<const Token *> &names) {
-  for (const Extent &extent : type.extents)
+  for (const Size &extent : type.extents)
     names.push_back(extent.name);
 }
 
@@ -91,7 +91,7 @@ void Parser::promiseDeclared(const DeclaredPredicates &predicates,
   auto isGiven = [&](const DeclaredPredicate::Term &term) {
     return term.literal ||
            (term.fromEnd <= arguments.size() &&
-            arguments.take_back(term.fromEnd)[0].type == LoomType::scalar(term.type));
+            sameType(arguments.take_back(term.fromEnd)[0].type, LoomType::scalar(term.type)).holds);
   };
   auto valueOf = [&](const DeclaredPredicate::Term &term) -> Value {
     return term.literal ? b.make<arith::ConstantOp>(term.literal)

@@ -57,13 +57,11 @@ static Value multiplyAdd(Emitter &b, ValueRange x, Flags flags) {
   return b.make<arith::AddIOp>(b.make<arith::MulIOp>(x[0], x[1]), x[2]);
 }
 
-static Value negate(Emitter &b, ValueRange x, Flags) {
-  return b.sub(b.integer(x[0].getType(), 0), x[0]);
-}
+static Value negate(Emitter &b, ValueRange x, Flags) { return b.sub(b.integerLike(x[0], 0), x[0]); }
 
 static Value integerSign(Emitter &b, ValueRange x, Flags) {
-  Value atMostOne = b.make<arith::MinSIOp>(x[0], b.integer(x[0].getType(), 1));
-  return b.make<arith::MaxSIOp>(atMostOne, b.integer(x[0].getType(), -1));
+  Value atMostOne = b.make<arith::MinSIOp>(x[0], b.integerLike(x[0], 1));
+  return b.make<arith::MaxSIOp>(atMostOne, b.integerLike(x[0], -1));
 }
 
 template <bool Left> static Value rotate(Emitter &b, ValueRange x, Flags flags) {
@@ -81,7 +79,7 @@ template <typename Op> static Value divideIndex(Emitter &b, ValueRange x, Flags)
 }
 
 static Value compareWith(Emitter &b, CmpFPredicate predicate, Value x, double constant) {
-  return b.make<arith::CmpFOp>(predicate, x, b.floating(x.getType(), constant));
+  return b.make<arith::CmpFOp>(predicate, x, b.floatingLike(x, constant));
 }
 
 static Value isNan(Emitter &b, ValueRange x, Flags) {
@@ -93,9 +91,8 @@ template <CmpFPredicate P> static Value magnitudeAgainstInfinity(Emitter &b, Val
 }
 
 static Value floatSign(Emitter &b, ValueRange x, Flags) {
-  Type type = x[0].getType();
   return b.select(compareWith(b, CmpFPredicate::ONE, x[0], 0),
-                  b.make<math::CopySignOp>(b.floating(type, 1), x[0]), b.floating(type, 0));
+                  b.make<math::CopySignOp>(b.floatingLike(x[0], 1), x[0]), b.floatingLike(x[0], 0));
 }
 
 template <SpecialFunction F> static Value special(Emitter &b, ValueRange x, Flags flags) {
@@ -106,7 +103,7 @@ template <SpecialFunction F> static Value special(Emitter &b, ValueRange x, Flag
 static Value gateByLogistic(Emitter &b, Value x, double scale, Flags flags) {
   Type element = getElementTypeOrSelf(x);
   Value wide = b.convertFloat(x, element.isF64() ? element : b.getF32Type());
-  Value scaled = scale == 1 ? wide : b.make<arith::MulFOp>(wide, b.floating(wide.getType(), scale));
+  Value scaled = scale == 1 ? wide : b.make<arith::MulFOp>(wide, b.floatingLike(wide, scale));
   Value gate = special<SpecialFunction::Logistic>(b, scaled, flags);
   return b.convertFloat(b.make<arith::MulFOp>(wide, gate, flags.fast), element);
 }
@@ -229,15 +226,15 @@ static constexpr Row indexRows[] = {
 };
 
 /// `:` type, which all of `operands` must have. The op's prefix says if it is a vector.
-static LoomType parseCommonType(Parser &p, ArrayRef<Operand> operands, unsigned classes) {
+static LoomType parseCommonType(Parser &p, MutableArrayRef<Operand> operands, unsigned classes) {
   p.expect(":");
   LoomType type = p.type();
   if (p.op->text.starts_with("vector."))
     p.demand(type.isVector(classes), describeClasses(classes) + " vector", type);
   else
     p.demand(type.isScalar(classes), describeClasses(classes), type);
-  for (const Operand &operand : operands)
-    p.check(operand, type);
+  for (Operand &operand : operands)
+    p.conform(operand, type);
   return type;
 }
 
@@ -286,7 +283,8 @@ static void parseMaskType(Parser &p, const LoomType &compared) {
   if (compared.kind != LoomType::Vector || !p.accept("->"))
     return;
   LoomType mask = p.type();
-  p.demand(mask == compared.withElement("i1"), compared.withElement("i1").str(), mask);
+  LoomType wanted = compared.withElement("i1");
+  p.require(sameType(mask, wanted), *p.op, Diag::UnsuitableType, p.op->text, wanted, mask);
 }
 
 static Value buildRow(Emitter &b, const Row &row, ValueRange x, Flags flags) {
@@ -406,6 +404,8 @@ static OpSyntax constant(unsigned classes) {
             "; integers are signed, so write " + std::to_string(llvm::SignExtend64(*given, bits));
       p.fail(token, Diag::BadLiteral, token.text, type.element->name, hint);
     }
+    if (type.isLate())
+      return {p.makeSized<loom::SplatOp>(type, p.b.make<arith::ConstantOp>(value))};
     return {{p.b.constant(type.lower(p.context), value), type}};
   };
 }
@@ -445,7 +445,7 @@ void addElementwiseOps(OpTable &table) {
             compileTimeIdentity(loom::FixedWidth));
   table.addTwins("poison", ": T", "A value that must not be stored.", [](Parser &p) -> Operands {
     LoomType type = parseCommonType(p, {}, loom::AnyScalar);
-    return {{p.b.make<loom::PoisonOp>(type.lower(p.context)), type}};
+    return {p.makeSized<loom::PoisonOp>(type)};
   });
 
   auto syntaxOf = [](const Row &row) { return [&row](Parser &p) { return parseRows(p, &row); }; };

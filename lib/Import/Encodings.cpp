@@ -119,28 +119,33 @@ static Operands parseRecode(Parser &p) {
                    b.getStringAttr(element->float8Format() == loom::Float8Format::E4M3 ? "f8e4m3fn"
                                                                                        : "f8e5m2"));
   }
-  auto withCarriers = [&](Operation *op) {
+  auto withCarriers = [&](const Operand &coded) {
     if (!carriers.empty())
-      op->setAttr(loom::float8OperandsAttrName, carriers.getDictionary(p.context));
-    return op->getResult(0);
+      coded.value.getDefiningOp()->setAttr(loom::float8OperandsAttrName,
+                                           carriers.getDictionary(p.context));
+    return coded;
   };
   auto bitsOf = [&](const LoomType &type) {
-    return VectorType::get(type.lanes(), b.getIntegerType(type.element->bits));
+    return type.withElement("i" + std::to_string(type.element->bits));
   };
-  Type lowered = result.lower(p.context);
   if (p.op->text == "vector.encode") {
-    Value bits = withCarriers(b.make<loom::EncodeOp>(bitsOf(result), numbersOf(b, source),
-                                                     schema.value, values, b.getStrArrayAttr(keys),
-                                                     source.type.shape().back()));
-    return {{b.reinterpret(bits, lowered), result}};
+    Value numbers = numbersOf(b, source), columns = source.type.extents.back().materialize(b);
+    return {
+        bitcast(p,
+                withCarriers(p.makeSized<loom::EncodeOp>(bitsOf(result), numbers, schema.value,
+                                                         columns, values, b.getStrArrayAttr(keys))),
+                result)};
   }
   bool isFloat8 = result.element->is(loom::Float8);
-  Value numbers = withCarriers(
-      b.make<loom::DecodeOp>(isFloat8 ? loom::withElement(lowered, b.getF32Type()) : lowered,
-                             b.reinterpret(source.value, bitsOf(source.type)), schema.value, values,
-                             b.getStrArrayAttr(keys), result.shape().back()));
+  Value bits = bitcast(p, source, bitsOf(source.type)).value;
+  Value numbers =
+      withCarriers(p.makeSized<loom::DecodeOp>(isFloat8 ? result.withElement("f32") : result, bits,
+                                               schema.value, result.extents.back().materialize(b),
+                                               values, b.getStrArrayAttr(keys)))
+          .value;
   if (isFloat8)
-    numbers = b.make<loom::Float8NarrowOp>(lowered, result.element->float8Format(), numbers);
+    numbers = b.make<loom::Float8NarrowOp>(result.lower(p.context), result.element->float8Format(),
+                                           numbers);
   return {{numbers, result}};
 }
 
@@ -150,11 +155,11 @@ static Operands parseTransform(Parser &p) {
   LoomType result = p.annotationTo(x);
   demandVector(p, x[0], loom::Float);
   p.check(x[1], anyEncoding);
-  if (result != x[0].type)
-    p.unsupported(*p.op, "a transform that changes a vector's type");
-  int64_t length = result.shape().back();
-  p.demand(llvm::isPowerOf2_64(length), "a last axis that is a power of two", result);
-  return {{p.b.make<loom::TransformOp>(x[0].value, x[1].value, length), result}};
+  p.requireSupported(sameType(result, x[0].type), *p.op,
+                     "a transform that changes a vector's type");
+  const Size &length = result.extents.back();
+  p.demand(isPowerOfTwo(length), "a last axis that is a power of two", result);
+  return {{p.b.make<loom::TransformOp>(x[0].value, x[1].value, length.materialize(p.b)), result}};
 }
 
 void addEncodingOps(OpTable &table) {

@@ -51,7 +51,7 @@ static Operands parseFragment(Parser &p) {
 }
 
 /// place shape [hints]
-static std::pair<Place, SmallVector<Value>> parseTile(Parser &p) {
+static std::tuple<Place, SmallVector<Value>, DictionaryAttr> parseTile(Parser &p) {
   Place place(p);
   const LoomType &view = place.view.type;
   p.demand(view.rank() >= 2, "a view with rows and columns", view);
@@ -60,13 +60,12 @@ static std::pair<Place, SmallVector<Value>> parseTile(Parser &p) {
   SmallVector<Value> shape = parseShape(p);
   if (p.at("using"))
     p.unsupported(p.peek(), "a fragment that is decoded as it is loaded");
-  Dictionary hints(p, withCacheHints());
-  return {place, shape};
+  return {place, shape, cacheHintsOf(Dictionary(p, withCacheHints()))};
 }
 
 static Operands parseLoad(Parser &p) {
   FragmentRole role = parseRole(p);
-  auto [place, shape] = parseTile(p);
+  auto [place, shape, hints] = parseTile(p);
   LoomType payload = p.annotationTo(place.view);
   demandVector(p, payload, loom::FixedWidth);
   Type stored = place.elementType().lower(p.context);
@@ -79,23 +78,25 @@ static Operands parseLoad(Parser &p) {
                  ? Type(Float8E5M2Type::get(p.context))
                  : Type(Float8E4M3FNType::get(p.context));
   }
-  return {{p.b.make<loom::FragmentLoadOp>(payload.lower(p.context), role, shape[0], shape[1],
-                                          place.address(), place.strides.end()[-2],
-                                          place.strides.back(), stored),
-           payload}};
+  Operand loaded =
+      p.makeSized<loom::FragmentLoadOp>(payload, role, shape[0], shape[1], place.address(),
+                                        place.strides.end()[-2], place.strides.back(), stored);
+  loom::setCacheHints(loaded.value.getDefiningOp(), hints);
+  return {loaded};
 }
 
 static Operands parseStore(Parser &p) {
   FragmentRole role = parseRole(p);
   Operand payload = parsePayload(p);
   p.expect(",");
-  auto [place, shape] = parseTile(p);
+  auto [place, shape, hints] = parseTile(p);
   p.annotation({payload, place.view});
   if (place.view.type.element->is(loom::Float8))
     p.unsupported(*place.view.token, "storing a fragment as 8-bit floats");
-  p.b.make<loom::FragmentStoreOp>(role, shape[0], shape[1], payload.value, place.address(),
-                                  place.strides.end()[-2], place.strides.back(),
-                                  place.elementType().lower(p.context));
+  auto store = p.b.make<loom::FragmentStoreOp>(
+      role, shape[0], shape[1], payload.value, place.address(), place.strides.end()[-2],
+      place.strides.back(), place.elementType().lower(p.context));
+  loom::setCacheHints(store, hints);
   return {};
 }
 
@@ -105,9 +106,7 @@ static Operands parseRepack(Parser &p) {
   SmallVector<Value> shape = parseShape(p);
   LoomType result = p.annotationTo(payload);
   demandVector(p, result, loom::FixedWidth);
-  return {{p.b.make<loom::FragmentRepackOp>(result.lower(p.context), role, shape[0], shape[1],
-                                            payload.value),
-           result}};
+  return {p.makeSized<loom::FragmentRepackOp>(result, role, shape[0], shape[1], payload.value)};
 }
 
 /// [`<saturate>`] value `,` value `,` value `:` types
@@ -121,7 +120,7 @@ static Operands parseMma(Parser &p) {
   p.annotation(x);
   for (const Operand &operand : x)
     demandVector(p, operand.type, loom::FixedWidth);
-  return {{p.b.make<loom::MmaOp>(x[0].value, x[1].value, x[2].value, saturate), x[2].type}};
+  return {p.makeSized<loom::MmaOp>(x[2].type, x[0].value, x[1].value, x[2].value, saturate)};
 }
 
 void addFragmentOps(OpTable &table) {

@@ -59,7 +59,7 @@ Signature RecordParser::signature() {
 void RecordParser::body(Block &block, StringRef terminator, ArrayRef<LoomType> results) {
   auto values = p.region(block, terminator, results);
   p.b.setInsertionPointToEnd(&block);
-  p.b.make<loom::ReturnOp>(valuesOf(values.value_or(Operands())));
+  p.b.make<loom::ReturnOp>(p.as(values.value_or(Operands()), results));
 }
 
 /// `template.decl` modifiers symbol signature [where]
@@ -68,10 +68,10 @@ void RecordParser::family() {
   const Token &symbol = p.expect(Token::Symbol);
   Signature declared = signature();
   declaredPromises(declared, p.familyPromises[symbol.name()]);
-  std::string spelling = declared.str();
-  const Family &first = families.try_emplace(symbol.name(), spelling, given).first->second;
-  if (first.signature != spelling)
-    p.fail(symbol, Diag::SignatureMismatch, symbol.name(), first.signature, spelling);
+  loom::SignatureType type = declared.type(p.context);
+  const Family &first = families.try_emplace(symbol.name(), type, given).first->second;
+  if (first.signature != type)
+    p.fail(symbol, Diag::SignatureMismatch, symbol.name(), first.signature.str(), type.str());
 }
 
 /// name [`<` family `>`] modifiers symbol signature [where] [region]
@@ -96,10 +96,10 @@ void RecordParser::function() {
   }
   Signature own = signature();
   auto &[parameters, results, resultNames] = own;
-  function.setSignature(own.str());
-  if (!declared.signature.empty() &&
-      !loom::signatureFits(declared.signature, function.getSignature()))
-    p.fail(start, Diag::SignatureMismatch, family, declared.signature, function.getSignature());
+  loom::SignatureType type = own.type(p.context);
+  function.setSignature(type);
+  if (declared.signature && !declared.signature.accepts(type))
+    p.fail(start, Diag::SignatureMismatch, family, declared.signature.str(), type.str());
   if (kind == "func.decl")
     return declaredPromises(own, p.symbolPromises[function.getSymbol()]);
 
@@ -119,7 +119,6 @@ void RecordParser::function() {
   for (Operand &parameter : parameters)
     if (parameter.type.kind == LoomType::Vector) {
       p.fixShape(*parameter.token, parameter.type);
-      parameter.value.setType(parameter.type.lower(p.context));
       p.rebind(parameter);
     }
   {
@@ -128,7 +127,8 @@ void RecordParser::function() {
       if (result.kind == LoomType::Vector)
         p.fixShape(start, result);
   }
-  function.setSignature(own.str());
+  if (SmallVector<Value> sizes = lateSizes(p.b, typesOf(parameters), results); !sizes.empty())
+    p.b.make<loom::SignatureSizesOp>(sizes);
   body(block, kind == "template.def" ? "template.return" : "func.return", results);
 }
 
@@ -168,8 +168,8 @@ static int64_t fixedViewBytes(const Operand &parameter) {
   if (type.kind != LoomType::View || type.layoutName || !type.strides.empty())
     return 0;
   uint64_t bytes = type.element->bytes();
-  for (uint64_t extent : type.shape())
-    bytes = llvm::SaturatingMultiply(bytes, extent);
+  for (const Size &extent : type.extents)
+    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, extent.constant);
   return int64_t(std::min<uint64_t>(bytes, INT64_MAX));
 }
 

@@ -1,9 +1,16 @@
 #include "LoomType.h"
 
+#include "hrx/Dialect/Signature.h"
+
 namespace hrx {
 
-SmallVector<int64_t> LoomType::shape() const {
-  return llvm::map_to_vector(extents, [](const Extent &extent) { return extent.size; });
+bool LoomType::isLate() const {
+  return kind == Vector && !llvm::all_of(extents, std::mem_fn(&Size::isKnown));
+}
+
+bool LoomType::hasOpenSize() const {
+  return kind == Vector &&
+         llvm::any_of(extents, [](const Size &size) { return size.name && !size.value; });
 }
 
 LoomType LoomType::withElement(StringRef element) const {
@@ -12,20 +19,20 @@ LoomType LoomType::withElement(StringRef element) const {
   return type;
 }
 
-LoomType LoomType::withShape(ArrayRef<int64_t> shape) const {
-  LoomType type{shape.empty() ? Scalar : Vector, element};
-  for (int64_t size : shape)
-    type.extents.push_back({size});
-  return type;
+LoomType LoomType::withShape(ArrayRef<Size> shape) const {
+  return {shape.empty() ? Scalar : Vector, element, Shape(shape)};
 }
 
-bool LoomType::operator==(const LoomType &other) const {
-  auto alike = [](const Extent &a, const Extent &b) {
-    return a.size == b.size && !a.name == !b.name;
+SizeTest sameType(const LoomType &a, const LoomType &b) {
+  if (a.kind != b.kind || a.element != b.element || a.name != b.name)
+    return false;
+  if (a.kind == LoomType::Vector)
+    return sameShape(a.extents, b.extents);
+  auto alike = [](const Size &one, const Size &other) {
+    return one.constant == other.constant && !one.name == !other.name;
   };
-  return kind == other.kind && element == other.element && name == other.name &&
-         llvm::equal(extents, other.extents, alike) && strides == other.strides &&
-         !layoutName == !other.layoutName && alignment == other.alignment;
+  return llvm::equal(a.extents, b.extents, alike) && a.strides == b.strides &&
+         !a.layoutName == !b.layoutName && a.alignment == b.alignment;
 }
 
 Type LoomType::lower(MLIRContext *context) const {
@@ -33,7 +40,9 @@ Type LoomType::lower(MLIRContext *context) const {
   case Scalar:
     return element->lower(context);
   case Vector:
-    return VectorType::get(std::max<int64_t>(lanes(), 1), element->lower(context));
+    if (isLate())
+      return RankedTensorType::get(ShapedType::kDynamic, element->lower(context));
+    return VectorType::get(std::max<int64_t>(lanes().constant, 1), element->lower(context));
   case View:
   case Buffer:
     return loom::BufferType::get(context);
@@ -45,37 +54,43 @@ Type LoomType::lower(MLIRContext *context) const {
   llvm_unreachable("unknown kind of type");
 }
 
-std::string LoomType::str(bool withNames) const {
-  if (kind == Scalar)
-    return element->name.str();
+loom::SourceType LoomType::withoutNames(MLIRContext *context) const {
   if (kind != Vector && kind != View)
-    return kind == Buffer ? "buffer" : kind == Encoding ? "encoding" : name.str();
-
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  auto spell = [&](const Token *value) { return withNames ? value->text : "%_"; };
-  out << (kind == Vector ? "vector<" : "view<");
-  for (const Extent &extent : extents)
-    (extent.name ? out << '[' << spell(extent.name) << ']' : out << extent.size) << 'x';
-  out << element->name;
-  if (layoutName)
-    out << ", " << spell(layoutName);
-  if (!strides.empty()) {
-    llvm::interleaveComma(strides, out << ", #strided<strides=[");
-    out << "]>";
-  }
-  if (alignment)
-    out << ", align(" << alignment << ')';
-  out << '>';
-  return text;
+    return loom::SourceType::named(context, str());
+  auto sizes = llvm::map_to_vector(extents, [](const Size &size) {
+    return size.isKnown() ? size.constant : ShapedType::kDynamic;
+  });
+  return loom::SourceType::get(context, kind == Vector ? "vector" : "view", element->name, sizes,
+                               strides, layoutName != nullptr, alignment);
 }
 
-std::string spellSignature(ArrayRef<LoomType> parameters, ArrayRef<LoomType> results) {
-  auto spell = [](ArrayRef<LoomType> types) {
-    auto each = llvm::map_range(types, [](const LoomType &type) { return type.str(false); });
-    return "(" + llvm::join(llvm::to_vector(each), ", ") + ")";
-  };
-  return spell(parameters) + " -> " + spell(results);
+std::string LoomType::str(function_ref<std::string(const Size &)> spellLate) const {
+  if (kind == Scalar)
+    return std::string(element->name);
+  if (kind != Vector && kind != View)
+    return kind == Buffer ? "buffer" : kind == Encoding ? "encoding" : name.str();
+  auto sizes = llvm::map_to_vector(extents, [&](const Size &size) {
+    return kind == Vector && size.value && spellLate ? spellLate(size) : size.str();
+  });
+  return loom::spellShapedType(kind == Vector ? "vector" : "view", sizes, element->name,
+                               layoutName ? layoutName->text : "", strides, alignment);
+}
+
+loom::SignatureType signatureOf(MLIRContext *context, ArrayRef<LoomType> parameters,
+                                ArrayRef<LoomType> results) {
+  auto convert = [&](const LoomType &type) { return type.withoutNames(context); };
+  return loom::SignatureType::get(context, std::nullopt, llvm::map_to_vector(parameters, convert),
+                                  llvm::map_to_vector(results, convert));
+}
+
+SmallVector<Value> lateSizes(Emitter &b, ArrayRef<LoomType> parameters,
+                             ArrayRef<LoomType> results) {
+  SmallVector<Value> sizes;
+  for (const LoomType &type : llvm::concat<const LoomType>(parameters, results))
+    for (const Size &size : type.extents)
+      if (type.kind == LoomType::Vector && !size.isKnown())
+        sizes.push_back(size.value ? size.value : b.i64(loom::SignatureType::openSize));
+  return sizes;
 }
 
 } // namespace hrx

@@ -2,17 +2,11 @@
 // in the parser: a view's extents and strides become operands of each access to it.
 #pragma once
 
+#include "Size.h"
+
 #include "hrx/Dialect/ScalarType.h"
-#include "hrx/Syntax/Lexer.h"
 
 namespace hrx {
-
-struct Extent {
-  int64_t size = 0;
-  /// Set for `[%n]`; `value` is what it names where the view is defined.
-  const Token *name = nullptr;
-  Value value;
-};
 
 struct LoomType {
   enum Kind : uint8_t { Scalar, Vector, View, Buffer, Encoding, Handle };
@@ -23,7 +17,8 @@ struct LoomType {
 
   Kind kind = Scalar;
   const loom::ScalarType *element = nullptr;
-  SmallVector<Extent, 2> extents;
+  /// The names in a view's are looked up where the view is defined.
+  Shape extents;
   /// A view's layout: static strides, an SSA value, or neither for the dense layout.
   SmallVector<int64_t, 0> strides;
   const Token *layoutName = nullptr;
@@ -40,22 +35,31 @@ struct LoomType {
   bool isScalar(unsigned classes) const { return kind == Scalar && element->is(classes); }
   bool isVector(unsigned classes) const { return kind == Vector && element->is(classes); }
   size_t rank() const { return extents.size(); }
-  SmallVector<int64_t> shape() const;
-  int64_t lanes() const { return llvm::product_of(shape()); }
+  Size lanes() const { return product(extents); }
+  Size bits() const { return lanes() * element->bits; }
+  /// A vector whose size only specialisation can tell.
+  bool isLate() const;
+  /// A vector with a size whose name has not been looked up.
+  bool hasOpenSize() const;
   LoomType withElement(StringRef element) const;
-  LoomType withShape(ArrayRef<int64_t> shape) const;
-
-  /// Ignores which values a view's type names.
-  bool operator==(const LoomType &other) const;
+  LoomType withShape(ArrayRef<Size> shape) const;
 
   /// Vectors of any rank lower to one axis.
   Type lower(MLIRContext *context) const;
-  std::string str(bool withNames = true) const;
+  loom::SourceType withoutNames(MLIRContext *context) const;
+  /// `spellLate`, if there is one, spells those sizes of a vector that are values.
+  std::string str(function_ref<std::string(const Size &)> spellLate = {}) const;
 };
 
 using LoomTypes = SmallVector<LoomType, 2>;
 
-/// `(a, b) -> (c)`, without the names of values, so that equal text means equal types.
-std::string spellSignature(ArrayRef<LoomType> parameters, ArrayRef<LoomType> results);
+/// Ignores which values a view's type names.
+SizeTest sameType(const LoomType &a, const LoomType &b);
+
+loom::SignatureType signatureOf(MLIRContext *context, ArrayRef<LoomType> parameters,
+                                ArrayRef<LoomType> results);
+
+/// The sizes of vectors that `signatureOf` leaves dynamic, in order.
+SmallVector<Value> lateSizes(Emitter &b, ArrayRef<LoomType> parameters, ArrayRef<LoomType> results);
 
 } // namespace hrx

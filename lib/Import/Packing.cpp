@@ -26,7 +26,7 @@ static Operands parseExtractField(Parser &p) {
   LoomType result = p.annotationTo(source);
   demandIntegers(p, source.type);
   demandIntegers(p, result);
-  demandResult(p, result, result.withShape(source.type.shape()));
+  demandResult(p, result, result.withShape(source.type.extents));
   auto [offset, width] = fieldPosition(field, source.type, result);
   Value wide = p.b.resize(source.value, std::max(source.type.element->bits, result.element->bits));
   return {{extendField(p.b, p.b.shiftRight(wide, offset), width, result.element->bits,
@@ -43,7 +43,7 @@ static Operands parseInsertField(Parser &p) {
   p.annotation({value, holder});
   demandIntegers(p, holder.type);
   demandIntegers(p, value.type);
-  p.check(value, value.type.withShape(holder.type.shape()));
+  p.conform(value, value.type.withShape(holder.type.extents));
   auto [offset, width] = fieldPosition(field, holder.type, value.type);
   Value placed =
       p.b.shiftLeft(extendField(p.b, value.value, width, holder.type.element->bits, false), offset);
@@ -66,13 +66,11 @@ static Operands parseStream(Parser &p) {
   const LoomType &fields = packs ? source.type : result, &packed = packs ? result : source.type;
   if (width < 1 || width > fields.element->bits)
     p.fail(widthToken, Diag::BadParameter, "the width", "from 1 to the bits of an unpacked lane");
-  int64_t total = packed.lanes() * packed.element->bits;
-  p.demand(fields.lanes() * width == total, "a result with as many bits as its operand", result);
-
-  auto lowered = cast<VectorType>(result.lower(p.context));
-  return {{packs ? packFields(p.b, source.value, width, lowered)
-                 : unpackFields(p.b, source.value, width, lowered, p.op->text.ends_with("s")),
-           result}};
+  p.demand(equal(fields.lanes() * width, packed.bits()),
+           "a result with as many bits as its operand", result);
+  if (packs)
+    return {p.makeSized<loom::BitPackOp>(result, source.value, width)};
+  return {p.makeSized<loom::BitUnpackOp>(result, source.value, width, p.op->text.ends_with("s"))};
 }
 
 void addPackingOps(OpTable &table) {

@@ -16,10 +16,15 @@ LoomTypes typesOf(ArrayRef<Operand> operands) {
   return llvm::map_to_vector<2>(operands, [](const Operand &operand) { return operand.type; });
 }
 
+/// MLIR can print a value under the name in its location.
+static Location named(const Token &name, Location location) {
+  return NameLoc::get(StringAttr::get(location.getContext(), name.name()), location);
+}
+
 Operand Parser::lookup(const Token &name) {
   for (auto &scope : llvm::reverse(scopes)) {
-    auto found = scope.find(name.name());
-    if (found == scope.end())
+    auto found = scope.names.find(name.name());
+    if (found == scope.names.end())
       continue;
     // Its definition had an error, and one message is enough.
     if (!found->second.value)
@@ -28,32 +33,36 @@ Operand Parser::lookup(const Token &name) {
   }
   SmallVector<StringRef> known;
   for (auto &scope : scopes)
-    llvm::append_range(known, llvm::make_first_range(scope));
+    llvm::append_range(known, llvm::make_first_range(scope.names));
   fail(name, Diag::UndefinedValue, name.name(), suggestion(name.name(), known, "%"));
 }
 
 bool Parser::namesResult(const Token &name, ArrayRef<const Token *> results) const {
   return llvm::any_of(results,
                       [&](const Token *each) { return each && each->text == name.text; }) &&
-         llvm::none_of(scopes, [&](const auto &scope) { return scope.contains(name.name()); });
+         llvm::none_of(scopes,
+                       [&](const auto &scope) { return scope.names.contains(name.name()); });
 }
 
 void Parser::define(Operand operand) {
   const Token &name = *operand.token;
-  if (!scopes.back().try_emplace(name.name(), std::move(operand)).second)
+  if (!scopes.back().names.try_emplace(name.name(), std::move(operand)).second)
     fail(name, Diag::Redefinition, name.text);
 }
 
-void Parser::rebind(const Operand &operand) { scopes.back()[operand.token->name()] = operand; }
+void Parser::rebind(const Operand &operand) {
+  scopes.back().names[operand.token->name()] = operand;
+}
 
 void Parser::defineArguments(Block &block, MutableArrayRef<Operand> parameters) {
   for (Operand &parameter : parameters) {
-    parameter.value = block.addArgument(parameter.type.lower(context), locate(*parameter.token));
+    parameter.value = block.addArgument(parameter.type.lower(context),
+                                        named(*parameter.token, locate(*parameter.token)));
     define(parameter);
   }
   // A view's type may name any parameter, even a later one.
   for (Operand &parameter : parameters)
-    resolve(scopes.back()[parameter.token->name()].type);
+    resolve(scopes.back().names[parameter.token->name()].type);
 }
 
 Operand Parser::operand() {
@@ -143,26 +152,28 @@ void Parser::statement() {
       failUnknownOp(name);
     op = &name;
     b.setLoc(locate(name));
-    if (counter.ops > limits::programOps) {
-      // The guessed sizes may be to blame, so that check just ends.
-      if (guessesSizes)
-        unsupported(name, "a body this long");
+    if (counter.ops > limits::totalOps) {
       errorCount = limits::reportedErrors;
-      fail(name, Diag::LimitExceeded, "the number of ops in the program", limits::programOps);
+      fail(name, Diag::LimitExceeded, "the number of ops in the sources", limits::totalOps);
     }
     llvm::SaveAndRestore defining(resultNames, ArrayRef<const Token *>(names));
     Operands results = (*syntax)(*this);
     skipLocation();
     demandCount(names.size(), results.size(), results.size() == 1 ? "result" : "results");
-    for (auto [result, token] : llvm::zip(results, names))
-      define({result.value, result.type, token});
+    for (auto [result, token] : llvm::zip(results, names)) {
+      Value value = as(result.value, result.type);
+      // An op that an earlier statement made keeps its name.
+      if (value.getLoc() == b.getLoc())
+        value.setLoc(named(*token, b.getLoc()));
+      define({value, result.type, token});
+    }
     for (const Token *token : names)
-      resolve(scopes.back()[token->name()].type);
+      resolve(scopes.back().names[token->name()].type);
   } catch (const SyntaxError &) {
     if (errorCount > limits::reportedErrors)
       throw;
     for (const Token *name : names)
-      scopes.back()[name->name()].value = nullptr;
+      scopes.back().names[name->name()].value = nullptr;
     rewind(start);
     skipStatement();
   }
@@ -182,8 +193,11 @@ Operands Parser::terminatorOperands(ArrayRef<LoomType> yields) {
     if (const Token &clause = peek(); accept("cluster_size")) {
       expect("(");
       for (const Operand &size : operands(3))
-        if (constants.evaluate(size.value) != 1)
-          unsupported(clause, "clusters of workgroups", Lack::OtherChip);
+        b.guarded(b.compare(arith::CmpIPredicate::ne, size.value, 1), {}, [&] {
+          loom::UnsupportedOp::create(b, locate(clause), "clusters of workgroups",
+                                      /*out_of_scope=*/false, /*other_chip=*/true);
+          return Value();
+        });
       expect(")");
     }
     expect(":");
@@ -277,6 +291,14 @@ Attribute Dictionary::attribute(StringRef key) const {
     reader.fail(*entry.start, Diag::BadParameter, "'" + key + "'",
                 "a literal, not the value '" + entry.start->text + "'");
   return entry.attribute;
+}
+
+DictionaryAttr Dictionary::attributes(ArrayRef<StringRef> keys) const {
+  NamedAttrList given;
+  for (StringRef key : keys)
+    if (has(key))
+      given.set(key, attribute(key));
+  return given.getDictionary(reader.context);
 }
 
 const Operand &Dictionary::operand(StringRef key) const {

@@ -1,7 +1,6 @@
 // What the syntax of every op is built from: operands, types, dictionaries and regions.
 #pragma once
 
-#include "ConstantEvaluator.h"
 #include "LoomType.h"
 #include "OpTable.h"
 
@@ -19,12 +18,6 @@ struct Unsupported {
   Location location;
   std::string feature;
   Lack reason = Lack::NotBuilt;
-};
-
-/// Abandons a record at a vector whose size only specialisation can tell.
-struct SizeNeeded {
-  Location location;
-  Value size;
 };
 
 /// A constant or, as a buffer, read-only bytes.
@@ -57,7 +50,9 @@ struct Signature {
   /// Null for a result that has none.
   SmallVector<const Token *, 2> resultNames;
 
-  std::string str() const { return spellSignature(typesOf(parameters), results); }
+  loom::SignatureType type(MLIRContext *context) const {
+    return signatureOf(context, typesOf(parameters), results);
+  }
 };
 
 /// One predicate of a declaration's `where` clause.
@@ -89,6 +84,8 @@ public:
   /// The token at which a required entry's value starts.
   const Token &token(StringRef key) const { return *require(key).start; }
   Attribute attribute(StringRef key) const;
+  /// Those of `keys` that it has.
+  DictionaryAttr attributes(ArrayRef<StringRef> keys) const;
   const Operand &operand(StringRef key) const;
   int64_t integer(StringRef key, int64_t min, int64_t max) const;
   template <typename Enum> Enum keyword(StringRef key) const {
@@ -110,22 +107,32 @@ private:
   SmallVector<Entry, 2> entries;
 };
 
-/// One statement can make an op for each lane of a vector, so tokens do not bound the IR's size.
+/// One statement can make many ops, so tokens do not bound the IR's size.
 struct OpCounter : OpBuilder::Listener {
   void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override { ++ops; }
   int64_t ops = 0;
 };
 
+/// Spells the arguments of a message. In one that is to be given later, `{0}` stands for the first
+/// of the `sizes`, which are not known yet.
+struct MessageParts {
+  std::string spell(const Size &size);
+  std::string spell(const LoomType &type);
+  std::string spell(const std::pair<const char *, LoomType> &phrase);
+  std::string spell(const Twine &text) { return text.str(); }
+
+  bool isLate;
+  SmallVector<Value> sizes;
+};
+
 class Parser : public TokenReader {
 public:
   Parser(const Source &source, unsigned file, MLIRContext *context,
-         const ConstantEvaluator &constants, const llvm::StringSet<> &launchable,
-         OpCounter &counter)
-      : TokenReader(source, context), file(file), constants(constants), launchable(launchable),
+         const llvm::StringSet<> &launchable, OpCounter &counter)
+      : TokenReader(source, context), file(file), launchable(launchable),
         b(UnknownLoc::get(context), context, &counter), counter(counter) {}
 
   const unsigned file;
-  const ConstantEvaluator &constants;
   /// The kernels and programs that any file defines or declares.
   const llvm::StringSet<> &launchable;
   /// Builds at the current op's location.
@@ -140,9 +147,6 @@ public:
   /// The results of the current statement or, outside of any, of the current function, where
   /// one without a name is null.
   ArrayRef<const Token *> resultNames;
-  /// The answers to this record's first `SizeNeeded`s, and the values that have taken one.
-  ArrayRef<int64_t> givenSizes;
-  llvm::DenseMap<Value, int64_t> sizes;
   /// In a signature, whose parameters have no values yet.
   bool leavesSizesOpen = false;
   /// Results that have no values yet. A size that names one is left for `fixShapes`.
@@ -196,13 +200,11 @@ public:
   /// `(` (value `:` type),* `)`, without values yet.
   Operands parameters();
   SmallVector<Type> lower(ArrayRef<LoomType> types);
-  /// Replaces the names in a vector's shape with numbers.
-  void fixShape(const Token &start, LoomType &vector);
-  /// The same for the types of results, whose sizes may name others among `values`.
-  void fixShapes(MutableArrayRef<LoomType> types, ArrayRef<const Token *> names, ValueRange values);
   /// Looks up the values that a view's type names.
   void resolve(LoomType &type);
   void check(const Operand &operand, const LoomType &type);
+  /// Also gives the operand that type, for an op whose operands must all lower alike.
+  void conform(Operand &operand, const LoomType &type);
   /// Checks what is to become the results, whose types may name `resultNames` as sizes.
   void checkResults(ArrayRef<Operand> values, ArrayRef<LoomType> types);
   /// Reads the operands' types, separated by commas, and checks them.
@@ -212,8 +214,41 @@ public:
   /// `annotation`, `->` and a type.
   LoomType annotationTo(ArrayRef<Operand> operands);
   /// Fails, saying that the op `needs` something other than `found`.
-  void demand(bool suits, const Twine &needs, const LoomType &found);
-  void demandCount(size_t found, size_t needed, StringRef what);
+  void demand(const SizeTest &suits, const Twine &needs, const LoomType &found);
+  void demandCount(const Size &found, const Size &needed, StringRef what);
+
+  // Sizes (LateSizes.cpp)
+  /// Looks up the names in a vector's shape, and checks its sizes.
+  void fixShape(const Token &start, LoomType &vector);
+  /// The same for the types of results, whose sizes may name others among `values`.
+  void fixShapes(MutableArrayRef<LoomType> types, ArrayRef<const Token *> names, ValueRange values);
+  /// `value` as `type` lowers, where a check has shown that their sizes agree.
+  Value as(Value value, const LoomType &type);
+  SmallVector<Value> as(ArrayRef<Operand> operands, ArrayRef<LoomType> types);
+  /// Builds an op whose first argument is the type of its result.
+  template <typename Op, typename... Args> Operand makeSized(const LoomType &type, Args &&...args) {
+    Value lanes = type.isLate() ? type.lanes().value : Value();
+    Value result = b.make<Op>(type.lower(context), std::forward<Args>(args)...)->getResult(0);
+    if (lanes)
+      b.make<loom::HasLanesOp>(result, lanes);
+    return {result, type};
+  }
+  /// Fails unless `test` holds. If that cannot be told yet, specialisation gives the error.
+  template <typename... Args>
+  void require(const SizeTest &test, const Token &token, Diag diagnostic, const Args &...args) {
+    if (test.holds)
+      return;
+    MessageParts parts{.isLate = bool(test.value)};
+    std::apply(
+        [&](const auto &...texts) {
+          if (!test.value)
+            fail(token, diagnostic, texts...);
+          demandLater(test, token, diagnostic,
+                      llvm::formatv(diagnosticFormat(diagnostic), texts...), parts.sizes);
+        },
+        std::tuple{parts.spell(args)...});
+  }
+  void requireSupported(const SizeTest &test, const Token &token, const Twine &feature);
 
   // Predicates (Predicates.cpp)
   /// `[` predicate,* `]`, as one i1 value each. Those that name one of `results` are left out.
@@ -232,12 +267,22 @@ private:
   Operands terminatorOperands(ArrayRef<LoomType> yields);
   void staticLayout(LoomType &view);
 
-  const OpCounter &counter;
-  SmallVector<llvm::DenseMap<StringRef, Operand>> scopes;
-};
+  Size lookupSize(const Token &name);
+  void demandLanes(const Token &start, const Size &size);
+  void demandLater(const SizeTest &test, const Token &token, Diag diagnostic,
+                   const std::string &message, ValueRange sizes);
 
-/// Whether a vector's size is still a name.
-bool hasOpenSize(const LoomType &type);
+  struct Known {
+    llvm::DenseMap<StringRef, Operand> names;
+    /// The `loom.size` of each value that has been used as one. Types that share it need no check.
+    llvm::DenseMap<Value, Value> sizes;
+    /// Those that are already demanded not to be 0.
+    llvm::DenseSet<Value> positiveSizes;
+  };
+
+  const OpCounter &counter;
+  SmallVector<Known> scopes;
+};
 
 /// Makes an ordinary view of a window, for an op that will address it by its type alone. That must
 /// give the window's own strides.

@@ -37,7 +37,6 @@ void RecordParser::parse(const Record &record) {
   p.rewind(*p.op);
   p.b.setLoc(p.locate(*p.op));
   p.b.setInsertionPointToEnd(module.getBody());
-  p.sizes.clear();
   Parser::Scope scope(p);
   current = lastRequirement = nullptr;
   try {
@@ -50,10 +49,6 @@ void RecordParser::parse(const Record &record) {
       failAsNoRecord();
   } catch (const Unsupported &unsupported) {
     defer(record, unsupported);
-  } catch (const SizeNeeded &needed) {
-    askForSize(record, needed);
-    if (p.givenSizes.empty())
-      checkForAnySize(record);
   }
 }
 
@@ -123,8 +118,7 @@ void RecordParser::shareLaunchable() {
 }
 
 void RecordParser::defineSymbol(const Token &symbol) {
-  // An instance comes from the same token.
-  if (defined.try_emplace(symbol.name(), &symbol).first->second != &symbol)
+  if (!defined.insert(symbol.name()).second)
     p.fail(symbol, Diag::Redefinition, symbol.text);
 }
 
@@ -223,7 +217,7 @@ static void shareGlobals(SharedState &shared) {
         found, /*isOwn=*/[](const Global *) { return false; }, std::mem_fn(&Global::isPublic));
     Global &meant = shared.globals[entry.getKey()] = *found.front();
     meant.isAmbiguous = llvm::any_of(found, [&](const Global *other) {
-      return other->value != meant.value || other->type != meant.type ||
+      return other->value != meant.value || !sameType(other->type, meant.type).holds ||
              other->alignment != meant.alignment;
     });
   }
@@ -231,34 +225,25 @@ static void shareGlobals(SharedState &shared) {
 
 LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
                             ArrayRef<std::string> roots) {
-  auto shared = std::make_shared<SharedState>();
-  shared->sources.assign(sources.begin(), sources.end());
+  SharedState shared{sources};
   bool isValid = true;
   for (size_t file : llvm::seq(sources.size())) {
-    shared->files.push_back(std::make_unique<RecordParser>(*shared, file, module));
-    if (failed(shared->files.back()->checkTokens()))
+    shared.files.push_back(std::make_unique<RecordParser>(shared, file, module));
+    if (failed(shared.files.back()->checkTokens()))
       return failure();
-    isValid &= succeeded(shared->files.back()->run(/*declarations=*/true));
-    shared->files.back()->shareLaunchable();
-    shared->files.back()->shareFamilyPromises();
+    isValid &= succeeded(shared.files.back()->run(/*declarations=*/true));
+    shared.files.back()->shareLaunchable();
+    shared.files.back()->shareFamilyPromises();
   }
-  shareGlobals(*shared);
-  shared->readsCommands =
-      roots.empty() || llvm::any_of(roots, [&](StringRef root) {
-        root.consume_front("@");
-        return shared->commands.contains(root) || !shared->kernels.contains(root);
-      });
-  shared->constants.readConfiguration(module);
-  for (const auto &file : shared->files) {
+  shareGlobals(shared);
+  shared.readsCommands = roots.empty() || llvm::any_of(roots, [&](StringRef root) {
+                           root.consume_front("@");
+                           return shared.commands.contains(root) || !shared.kernels.contains(root);
+                         });
+  for (const auto &file : shared.files) {
     file->adoptFamilyPromises();
     isValid &= succeeded(file->run(/*declarations=*/false));
   }
-  if (!shared->sizedRecords.empty())
-    module.getContext()->getLoadedDialect<loom::LoomDialect>()->parseInstance =
-        [shared](uint64_t record, ArrayRef<int64_t> sizes, ModuleOp into) {
-          auto [file, sized] = shared->sizedRecords.at(record);
-          return file->instance(*sized, sizes, into);
-        };
   return success(isValid);
 }
 

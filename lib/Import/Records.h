@@ -5,20 +5,15 @@
 
 #include "hrx/Syntax/RecordIndex.h"
 
-#include <deque>
-
 namespace hrx {
 
 class RecordParser;
 
-/// What the input files share. It outlives parsing, to parse instances on demand.
+/// What the input files share.
 struct SharedState {
-  std::deque<Source> sources;
+  ArrayRef<Source> sources;
   std::vector<std::unique_ptr<RecordParser>> files;
-  ConstantEvaluator constants;
   OpCounter counter;
-  /// The ops made only to check bodies with guessed sizes, which have a limit of their own.
-  int64_t guessedOps = 0;
   /// What all the files together promise of each template.
   llvm::StringMap<DeclaredPredicates> familyPromises;
   /// What each global's name means in a file that does not define it.
@@ -29,15 +24,12 @@ struct SharedState {
   llvm::StringSet<> commands;
   /// Roots that name only kernels leave the programs unread.
   bool readsCommands = false;
-  /// Each record that a `loom.need_size` numbers.
-  std::vector<std::pair<RecordParser *, const Record *>> sizedRecords;
 };
 
 class RecordParser {
 public:
   RecordParser(SharedState &shared, unsigned file, ModuleOp module)
-      : p(shared.sources[file], file, module.getContext(), shared.constants, shared.launchable,
-          shared.counter),
+      : p(shared.sources[file], file, module.getContext(), shared.launchable, shared.counter),
         shared(shared), records(findRecords(p.allTokens(), file)), file(file), module(module) {
     p.sharedGlobals = &shared.globals;
   }
@@ -50,8 +42,6 @@ public:
   void shareFamilyPromises();
   /// Takes on what other files promise of the templates that this one names but does not declare.
   void adoptFamilyPromises();
-  /// Parses a record again, into `into`, with its first unknown vector sizes given.
-  Operation *instance(const Record &record, ArrayRef<int64_t> sizes, ModuleOp into);
 
 private:
   struct Modifiers {
@@ -64,7 +54,7 @@ private:
 
   /// What a `template.decl` fixes for the implementations in its file.
   struct Family {
-    std::string signature;
+    loom::SignatureType signature;
     Modifiers modifiers;
   };
 
@@ -105,15 +95,13 @@ private:
 
   // StandIns.cpp
   void defer(const Record &record, const Unsupported &unsupported);
-  void askForSize(const Record &record, const SizeNeeded &needed);
-  void checkForAnySize(const Record &record);
 
   Parser p;
   SharedState &shared;
   const std::vector<Record> records;
   unsigned file;
   ModuleOp module;
-  llvm::StringMap<const Token *> defined;
+  llvm::StringSet<> defined;
   llvm::StringMap<Family> families;
   /// The record being parsed, and the last op of its `where` clause.
   Operation *current = nullptr;

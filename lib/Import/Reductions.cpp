@@ -14,7 +14,7 @@ static Operands parseReduce(Parser &p) {
   demandVector(p, source);
   demandCombines(p, kind, source.type);
 
-  Coordinates shape = source.type.shape();
+  ArrayRef<Size> shape = source.type.extents;
   auto axes = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
   if (p.op->text == "vector.reduce.axes") {
     p.expect("axes");
@@ -24,20 +24,12 @@ static Operands parseReduce(Parser &p) {
       p.fail(*p.op, Diag::BadParameter, "the list of axes", "some of the operand's, ascending");
   }
   p.annotation(operands);
-  auto withoutAxes = [&](Coordinates coordinates) {
-    for (int64_t axis : llvm::reverse(axes))
-      coordinates.erase(coordinates.begin() + axis);
-    return coordinates;
-  };
-  Coordinates kept = withoutAxes(shape);
+  Shape kept(shape);
+  for (int64_t axis : llvm::reverse(axes))
+    kept.erase(kept.begin() + axis);
   p.check(initial, source.type.withShape(kept));
-
-  SmallVector<Value> totals = p.b.lanes(initial.value);
-  for (auto [coordinates, lane] : llvm::zip(allCoordinates(shape), p.b.lanes(source.value))) {
-    Value &total = totals[flatPosition(withoutAxes(coordinates), kept)];
-    total = p.b.combine(kind, total, lane, flags);
-  }
-  return {{p.b.fromLanes(initial.value.getType(), totals), initial.type}};
+  return {p.makeSized<loom::ReduceAxesOp>(initial.type, kind, source.value, initial.value,
+                                          materialize(p.b, shape), axes, flags)};
 }
 
 /// [`<` flags `>`] value `,` value `,` value `:` type `,` type `,` type
@@ -52,19 +44,16 @@ static Operands parseFloatDot(Parser &p) {
   demandVector(p, x[0], loom::Float);
   p.check(x[1], x[0].type);
   p.check(x[2], x[0].type.withShape({}));
-  Value total = x[2].value;
-  for (auto [left, right] : llvm::zip(p.b.lanes(x[0].value), p.b.lanes(x[1].value)))
-    total = p.b.make<math::FmaOp>(left, right, total, flags);
-  return {{total, x[2].type}};
+  return {p.makeSized<loom::FusedDotOp>(x[2].type, x[0].value, x[1].value, x[2].value, flags)};
 }
 
 /// Checks a dot product whose sums each take `group` lanes, along the last axis, of both inputs.
 static void demandGroups(Parser &p, ArrayRef<Operand> x, int64_t group, StringRef sum) {
   p.check(x[1], x[0].type);
-  Coordinates shape = x[0].type.shape();
-  p.demand(shape.back() % group == 0, "a last axis that is a multiple of " + Twine(group),
+  Shape shape = x[0].type.extents;
+  p.demand(isMultiple(shape.back(), group), "a last axis that is a multiple of " + Twine(group),
            x[0].type);
-  shape.back() /= group;
+  shape.back() = shape.back() / group;
   p.check(x[2], x[0].type.withShape(shape).withElement(sum));
 }
 
@@ -74,11 +63,7 @@ static Operands parsePairDot(Parser &p) {
   p.demand(x[0].type.isVector(loom::Float) && x[0].type.element->bits == 16,
            "an f16 or bf16 vector", x[0].type);
   demandGroups(p, x, 2, "f32");
-  SmallVector<Value> sums = p.b.lanes(x[2].value);
-  for (auto [pair, sum] : llvm::enumerate(sums))
-    sum = p.b.make<loom::FloatDotOp>(p.b.slice(x[0].value, 2 * pair, 2),
-                                     p.b.slice(x[1].value, 2 * pair, 2), sum);
-  return {{p.b.fromLanes(x[2].value.getType(), sums), x[2].type}};
+  return {p.makeSized<loom::PairDotOp>(x[2].type, x[0].value, x[1].value, x[2].value)};
 }
 
 /// `<` signs `>` value `,` value `,` value `:` types, where the signs name the left operand first.
@@ -93,14 +78,8 @@ static OpSyntax integerDot(unsigned bits) {
     demandVector(p, x[0]);
     p.check(x[0], x[0].type.withElement(bits == 8 ? "i8" : "i32"));
     demandGroups(p, x, bits == 8 ? 4 : 1, "i32");
-    Type words = x[2].value.getType();
-    Value sums = p.b.mapLanes(
-        words, {p.b.reinterpret(x[0].value, words), p.b.reinterpret(x[1].value, words), x[2].value},
-        [&](ValueRange lane) {
-          return p.b.make<loom::IntegerDotOp>(lane[0], lane[1], lane[2], bits, (signs & 2) != 0,
-                                              (signs & 1) != 0);
-        });
-    return {{sums, x[2].type}};
+    return {p.makeSized<loom::WordDotOp>(x[2].type, x[0].value, x[1].value, x[2].value, bits,
+                                         (signs & 2) != 0, (signs & 1) != 0)};
   };
 }
 
@@ -114,18 +93,16 @@ static Operands parseFloat8Dot(Parser &p) {
   demandVector(p, x[0]);
   p.check(x[0], x[0].type.withElement("i32"));
   demandGroups(p, x, 1, "f32");
-  Emitter &b = p.b;
-  auto numbers = [&](const Operand &words, bool isE5M2) {
-    auto bytes = VectorType::get(4 * words.type.lanes(), b.getI8Type());
-    return b.lanes(b.make<loom::Float8ExtendOp>(
-        bytes.clone(b.getF32Type()), isE5M2 ? loom::Float8Format::E5M2 : loom::Float8Format::E4M3,
-        b.reinterpret(words.value, bytes)));
+  auto numbers = [&](const Operand &words, bool isE5M2) -> Value {
+    Operand bytes =
+        bitcast(p, words, words.type.withShape(words.type.lanes() * 4).withElement("i8"));
+    return p.b.make<loom::Float8ExtendOp>(
+        bytes.type.withElement("f32").lower(p.context),
+        isE5M2 ? loom::Float8Format::E5M2 : loom::Float8Format::E4M3, bytes.value);
   };
-  SmallVector<Value> left = numbers(x[0], formats & 2), right = numbers(x[1], formats & 1);
-  SmallVector<Value> sums = b.lanes(x[2].value);
-  for (size_t i : llvm::seq(left.size()))
-    sums[i / 4] = b.make<math::FmaOp>(left[i], right[i], sums[i / 4]);
-  return {{b.fromLanes(x[2].value.getType(), sums), x[2].type}};
+  Value left = numbers(x[0], formats & 2), right = numbers(x[1], formats & 1);
+  return {p.makeSized<loom::FusedDotOp>(x[2].type, left, right, x[2].value,
+                                        arith::FastMathFlags::none)};
 }
 
 /// value `,` value dictionary `:` type `,` type `->` type
@@ -138,18 +115,8 @@ static Operands parseQuantize(Parser &p) {
   demandVector(p, x[0], loom::Float);
   p.check(x[1], x[0].type.withShape(x[1].type.lanes()));
   demandVector(p, result, loom::Integer);
-  demandResult(p, result, result.withShape(x[0].type.shape()));
-
-  using Predicate = arith::CmpFPredicate;
-  Predicate passes = nanIsLast ? (tiesGoUp ? Predicate::UGE : Predicate::UGT)
-                               : (tiesGoUp ? Predicate::OGE : Predicate::OGT);
-  Value bins = p.b.integer(result.lower(p.context), 0);
-  for (Value threshold : p.b.lanes(x[1].value)) {
-    Value passed =
-        p.b.make<arith::CmpFOp>(passes, x[0].value, p.b.splat(threshold, x[0].value.getType()));
-    bins = p.b.add(bins, p.b.resize(passed, result.element->bits));
-  }
-  return {{bins, result}};
+  demandResult(p, result, result.withShape(x[0].type.extents));
+  return {p.makeSized<loom::QuantizeOp>(result, x[0].value, x[1].value, nanIsLast, tiesGoUp)};
 }
 
 void addReductionOps(OpTable &table) {

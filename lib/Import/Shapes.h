@@ -1,28 +1,9 @@
-// Positions in a vector of any rank, whose lanes lie in row-major order on one axis.
+// What the ops on vectors share.
 #pragma once
 
 #include "Parser.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 namespace hrx {
-
-using Coordinates = SmallVector<int64_t>;
-
-inline int64_t flatPosition(ArrayRef<int64_t> coordinates, ArrayRef<int64_t> shape) {
-  return shape.empty() ? 0 : linearize(coordinates, computeStrides(shape));
-}
-
-/// The coordinates of every lane, in order.
-inline SmallVector<Coordinates, 0> allCoordinates(ArrayRef<int64_t> shape) {
-  if (shape.empty())
-    return {Coordinates()};
-  if (llvm::is_contained(shape, 0))
-    return {};
-  Coordinates strides = computeStrides(shape);
-  return llvm::map_to_vector<0>(llvm::seq(llvm::product_of(shape)),
-                                [&](int64_t lane) { return delinearize(lane, strides); });
-}
 
 inline std::string describeVector(unsigned classes) {
   return classes == loom::AnyScalar ? "a vector" : describeClasses(classes) + " vector";
@@ -40,7 +21,14 @@ inline void demandVector(Parser &p, const Operand &operand, unsigned classes = l
 
 /// Checks that the written result type is the one that the operands imply.
 inline void demandResult(Parser &p, const LoomType &written, const LoomType &implied) {
-  p.demand(written == implied, "the result type " + implied.str(), written);
+  if (SizeTest same = sameType(written, implied); !same.holds)
+    p.require(same, *p.op, Diag::UnsuitableType, p.op->text, std::pair("the result type ", implied),
+              written);
+}
+
+/// The same bits as a vector of another type.
+inline Operand bitcast(Parser &p, const Operand &vector, const LoomType &type) {
+  return p.makeSized<loom::BitcastOp>(type, vector.value);
 }
 
 inline void demandCombines(Parser &p, loom::Combiner kind, const LoomType &type) {

@@ -4,77 +4,43 @@
 
 namespace hrx {
 
-/// Drops the last lanes, or repeats the last one.
-static Value withLanes(Emitter &b, Value vector, int64_t wanted) {
-  int64_t found = loom::laneCount(vector.getType());
-  if (found == wanted)
-    return vector;
-  return b.shuffle(vector, vector, llvm::map_to_vector(llvm::seq(wanted), [&](int64_t lane) {
-                     return std::min(lane, found - 1);
-                   }));
-}
-
 SizedResults::SizedResults(Parser &p, function_ref<LoomTypes()> read) : p(p) {
   llvm::SaveAndRestore open(p.openNames, p.resultNames);
   types = read();
-  lanes.assign(types.size(), 1);
 }
 
-bool SizedResults::hasOpenSizes() const { return llvm::any_of(types, hasOpenSize); }
-
-void SizedResults::note(ArrayRef<Operand> values) {
-  for (auto [type, value, most] : llvm::zip(types, values, lanes)) {
-    if (!hasOpenSize(type))
-      continue;
-    most = std::max(most, value.type.lanes());
-    for (auto [written, found] : llvm::zip(type.extents, value.type.extents)) {
-      if (!written.name)
-        continue;
-      const auto *named = llvm::find_if(
-          p.resultNames, [&](const Token *name) { return name->text == written.name->text; });
-      auto [size, isNew] = sizes.try_emplace(named - p.resultNames.begin());
-      if (isNew)
-        size->second = p.b.i64(found.size);
-      else if (size->second && loom::integerValue(size->second) != found.size)
-        size->second = nullptr;
-    }
-  }
+bool SizedResults::hasOpenSizes() const {
+  return llvm::any_of(types, std::mem_fn(&LoomType::hasOpenSize));
 }
 
-bool SizedResults::sizesAgree() const {
-  return !llvm::is_contained(llvm::make_second_range(sizes), Value());
+void SizedResults::check(ArrayRef<Operand> values) const {
+  p.demandCount(int64_t(types.size()), int64_t(values.size()), "result types");
+  p.checkResults(values, types);
 }
 
-SmallVector<Type> SizedResults::carriers() const {
-  SmallVector<Type> result;
-  for (auto [type, most] : llvm::zip(types, lanes))
-    result.push_back((hasOpenSize(type) ? type.withShape(most) : type).lower(p.context));
-  return result;
+void SizedResults::demandSameSizes(ArrayRef<Operand> values, ArrayRef<Operand> first) const {
+  for (auto [type, value, start] : llvm::zip(types, values, first))
+    if (type.hasOpenSize())
+      p.requireSupported(sameType(value.type, start.type), *p.op,
+                         "a vector whose size changes within a loop");
 }
 
-SmallVector<Value> SizedResults::widen(Emitter &b, ValueRange values) const {
-  SmallVector<Value> widened;
-  for (auto [value, type, most] : llvm::zip(values, types, lanes))
-    widened.push_back(hasOpenSize(type) ? withLanes(b, value, most) : value);
-  return widened;
+SmallVector<Value> SizedResults::withFirstSizes(ValueRange values, ArrayRef<Operand> first) const {
+  SmallVector<Value> pinned = values;
+  for (const LoomType &type : llvm::make_filter_range(types, std::mem_fn(&LoomType::hasOpenSize)))
+    for (const Size &size : type.extents)
+      for (auto [name, value, start] : llvm::zip(p.resultNames, pinned, first))
+        if (size.name && !size.value && size.name->text == name->text)
+          value = start.value;
+  return pinned;
 }
 
-void SizedResults::pinSizes(MutableArrayRef<Operand> values) const {
-  for (auto [position, size] : sizes)
-    if (size && position < values.size())
-      values[position].value = size;
-}
-
-Operands SizedResults::finish(ValueRange carried) const {
+Operands SizedResults::finish(ValueRange values) const {
+  LoomTypes fixed = types;
+  p.fixShapes(fixed, p.resultNames, values);
   Operands results;
-  for (auto [value, type] : llvm::zip(carried, types))
+  for (auto [value, type] : llvm::zip(values, fixed))
     results.push_back({value, type});
-  pinSizes(results);
-  LoomTypes fixed = typesOf(results);
-  p.fixShapes(fixed, p.resultNames, valuesOf(results));
-  for (auto [result, type] : llvm::zip(results, fixed))
-    if (hasOpenSize(result.type))
-      result = {withLanes(p.b, result.value, loom::laneCount(type.lower(p.context))), type};
   return results;
 }
 

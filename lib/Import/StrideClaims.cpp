@@ -6,24 +6,27 @@
 
 namespace hrx {
 
+/// The same value, literal or configuration key.
+static bool isSameNumber(Value a, Value b) {
+  auto one = a.getDefiningOp<loom::ConfigGetOp>(), other = b.getDefiningOp<loom::ConfigGetOp>();
+  return a == b || (one && other && one.getKey() == other.getKey()) ||
+         (loom::integerValue(a) && loom::integerValue(a) == loom::integerValue(b));
+}
+
 /// Whether two strides are plainly equal. `Place` builds each from the stride of the next axis.
-static bool isSameStride(Parser &p, Value a, Value b, int64_t depth = 0) {
+static bool isSameStride(Value a, Value b, int64_t depth = 0) {
   if (depth > limits::viewRank)
     return false;
-  std::optional<int64_t> constant = p.constants.evaluate(a);
-  if (a == b || (constant && constant == p.constants.evaluate(b)))
+  if (isSameNumber(a, b))
     return true;
   if (auto one = a.getDefiningOp<loom::LayoutStrideOp>(),
       other = b.getDefiningOp<loom::LayoutStrideOp>();
       one && other)
     return one.getLayout() == other.getLayout() && one.getAxis() == other.getAxis() &&
-           isSameStride(p, one.getDense(), other.getDense(), depth + 1);
+           isSameStride(one.getDense(), other.getDense(), depth + 1);
   auto one = a.getDefiningOp<arith::MulIOp>(), other = b.getDefiningOp<arith::MulIOp>();
-  return one && other &&
-         (one.getRhs() == other.getRhs() ||
-          (loom::integerValue(one.getRhs()) &&
-           loom::integerValue(one.getRhs()) == loom::integerValue(other.getRhs()))) &&
-         isSameStride(p, one.getLhs(), other.getLhs(), depth + 1);
+  return one && other && isSameNumber(one.getRhs(), other.getRhs()) &&
+         isSameStride(one.getLhs(), other.getLhs(), depth + 1);
 }
 
 namespace {
@@ -35,10 +38,10 @@ public:
     SmallVector<Value> origin(view.type.rank(), p.b.i64(0));
     Place actual(p, view, origin), stated(p, claimant, origin);
     for (auto [extent, stride, claim] : llvm::zip(stated.extents, actual.strides, stated.strides)) {
-      std::optional<int64_t> length = p.constants.evaluate(extent);
-      if (length.value_or(2) <= 1 || isSameStride(p, stride, claim))
+      std::optional<int64_t> length = loom::integerValue(extent);
+      if (length.value_or(2) <= 1 || isSameStride(stride, claim))
         continue;
-      isFalse |= length && p.constants.evaluate(stride) && p.constants.evaluate(claim);
+      isFalse |= length && loom::integerValue(stride) && loom::integerValue(claim);
       Value matters = p.b.compare(arith::CmpIPredicate::sgt, extent, 1);
       doubtful.emplace_back(stride, p.b.select(matters, claim, stride));
     }

@@ -4,14 +4,10 @@
 #include "hrx/Dialect/Encodings.h"
 #include "hrx/Dialect/Limits.h"
 
-#include "llvm/Support/SaveAndRestore.h"
-
 namespace hrx {
 
 static constexpr StringRef handleTypes[] = {"kernel.async.token", "kernel.async.group",
                                             "kernel.barrier.phase"};
-/// For a check with any size. It suits most ops, and is cheap for those that expand by lane.
-static constexpr int64_t guessedSize = 16;
 static constexpr StringRef hostTypes[] = {"tensor", "tile", "pool", "group", "reg", "ref"};
 
 std::string describeClasses(unsigned classes) {
@@ -39,63 +35,6 @@ static const loom::ScalarType *parseScalarType(Parser &p) {
   p.fail(name, Diag::UnknownWord, "type", name.text,
          suggestion(name.text, {"index", "offset", "buffer", "vector", "view", "bf16", "encoding",
                                 "f8E4M3", "f8E5M2"}));
-}
-
-/// MLIR has no empty vectors, so one is carried in a lane that these ops never look at.
-static bool takesEmptyVectors(StringRef op) {
-  return op.starts_with("func.") || op.starts_with("template.") || op.starts_with("scf.") ||
-         llvm::is_contained({"vector.empty", "vector.concat", "vector.reduce"}, op);
-}
-
-void Parser::fixShape(const Token &start, LoomType &vector) {
-  if (vector.extents.empty())
-    fail(start, Diag::BadParameter, "a vector's rank", "at least 1");
-  int64_t lanes = 1;
-  for (Extent &extent : vector.extents) {
-    if (extent.name && (leavesSizesOpen || namesResult(*extent.name, openNames)))
-      continue;
-    if (extent.name) {
-      Operand named = lookup(*extent.name);
-      check(named, LoomType::scalar("index"));
-      std::optional<int64_t> size =
-          sizes.contains(named.value) ? sizes[named.value] : constants.evaluate(named.value);
-      if (!size && guessesSizes)
-        size = guessedSize;
-      if (!size && int64_t(sizes.size()) == limits::lateSizes)
-        fail(*extent.name, Diag::LimitExceeded, "the number of computed vector sizes in this body",
-             limits::lateSizes);
-      if (!size && sizes.size() == givenSizes.size())
-        throw SizeNeeded{locate(*extent.name), named.value};
-      if (!size) {
-        size = givenSizes[sizes.size()];
-        sizes[named.value] = *size;
-      }
-      extent = {*size};
-    }
-    if (extent.size < 0)
-      fail(start, Diag::BadParameter, "a vector's size", "0 or more");
-    if (extent.size == 0 && (vector.rank() > 1 || !takesEmptyVectors(op->text)))
-      unsupported(start, "a vector without lanes in '" + op->text + "'");
-    if (llvm::MulOverflow(lanes, extent.size, lanes) || lanes > limits::vectorLanes)
-      fail(start, Diag::LimitExceeded, "the number of lanes in this vector", limits::vectorLanes);
-  }
-}
-
-bool hasOpenSize(const LoomType &type) {
-  return type.kind == LoomType::Vector &&
-         llvm::any_of(type.extents, [](const Extent &extent) { return extent.name; });
-}
-
-void Parser::fixShapes(MutableArrayRef<LoomType> types, ArrayRef<const Token *> names,
-                       ValueRange values) {
-  if (llvm::none_of(types, hasOpenSize))
-    return;
-  Scope scope(*this);
-  for (auto [name, value, type] : llvm::zip(names, values, types))
-    if (name)
-      define({value, type, name});
-  for (LoomType &type : llvm::make_filter_range(types, hasOpenSize))
-    fixShape(*op, type);
 }
 
 void Parser::staticLayout(LoomType &view) {
@@ -133,10 +72,10 @@ LoomType Parser::type() {
   expect("<");
   while (at(Token::Integer) || at("[")) {
     if (accept("[")) {
-      type.extents.push_back({.name = &expect(Token::Value)});
+      type.extents.emplace_back(expect(Token::Value));
       expect("]");
     } else {
-      type.extents.push_back({integer()});
+      type.extents.emplace_back(integer());
     }
     if (int64_t(type.rank()) > limits::viewRank)
       fail(start, Diag::LimitExceeded, "this type's rank", limits::viewRank);
@@ -206,7 +145,7 @@ SmallVector<Type> Parser::lower(ArrayRef<LoomType> types) {
 void Parser::resolve(LoomType &type) {
   if (type.kind != LoomType::View)
     return;
-  for (Extent &extent : type.extents)
+  for (Size &extent : type.extents)
     if (extent.name && !extent.value) {
       Operand size = lookup(*extent.name);
       check(size, LoomType::scalar("index"));
@@ -221,23 +160,26 @@ void Parser::resolve(LoomType &type) {
 }
 
 void Parser::check(const Operand &operand, const LoomType &type) {
-  if (operand.type == type)
-    return;
-  // No size would mend a wrong kind or element.
-  llvm::SaveAndRestore certain(guessesSizes, guessesSizes && operand.type.kind == type.kind &&
-                                                 operand.type.element == type.element);
-  fail(*operand.token, Diag::TypeMismatch, operand.token->name(), operand.type.str(), type.str());
+  require(sameType(operand.type, type), *operand.token, Diag::TypeMismatch, operand.token->name(),
+          operand.type, type);
+}
+
+void Parser::conform(Operand &operand, const LoomType &type) {
+  check(operand, type);
+  if (type.kind == LoomType::Vector)
+    operand = {as(operand.value, type), type, operand.token};
 }
 
 void Parser::checkResults(ArrayRef<Operand> values, ArrayRef<LoomType> types) {
   // The sizes come first, so that only an index is ever asked for its value.
   for (auto [value, type] : llvm::zip(values, types))
-    if (!hasOpenSize(type))
+    if (!type.hasOpenSize())
       check(value, type);
   LoomTypes fixed(types);
   fixShapes(fixed, resultNames, valuesOf(values));
-  for (auto [value, type] : llvm::zip(values, fixed))
-    check(value, type);
+  for (auto [value, written, type] : llvm::zip(values, types, fixed))
+    if (written.hasOpenSize())
+      check(value, type);
 }
 
 void Parser::checkTypes(ArrayRef<Operand> operands) {
@@ -261,14 +203,12 @@ LoomType Parser::annotationTo(ArrayRef<Operand> operands) {
   return type();
 }
 
-void Parser::demand(bool suits, const Twine &needs, const LoomType &found) {
-  if (!suits)
-    fail(*op, Diag::UnsuitableType, op->text, needs.str(), found.str());
+void Parser::demand(const SizeTest &suits, const Twine &needs, const LoomType &found) {
+  require(suits, *op, Diag::UnsuitableType, op->text, needs, found);
 }
 
-void Parser::demandCount(size_t found, size_t needed, StringRef what) {
-  if (found != needed)
-    fail(*op, Diag::WrongCount, op->text, needed, what, found);
+void Parser::demandCount(const Size &found, const Size &needed, StringRef what) {
+  require(equal(found, needed), *op, Diag::WrongCount, op->text, needed, what, found);
 }
 
 } // namespace hrx

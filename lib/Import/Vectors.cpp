@@ -1,19 +1,16 @@
 // Building vectors and rearranging their lanes.
 #include "Shapes.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace hrx {
 
-/// A vector of type `result` whose lane at each coordinate comes from the lane of `source` that
-/// `from` changes that coordinate into.
-static Operand rearrange(Parser &p, const Operand &source, const LoomType &result,
-                         function_ref<void(Coordinates &)> from) {
-  Coordinates shape = source.type.shape();
-  SmallVector<int64_t> positions;
-  for (Coordinates &coordinates : allCoordinates(result.shape())) {
-    from(coordinates);
-    positions.push_back(flatPosition(coordinates, shape));
-  }
-  return {p.b.shuffle(source.value, source.value, positions), result};
+/// Along each axis of `result`, neighbouring lanes come from lanes of `source` a stride apart.
+template <typename Op = loom::RearrangeOp>
+static Operand takeLanes(Parser &p, const Operand &source, const LoomType &result, Value start,
+                         ArrayRef<Size> strides) {
+  SmallVector<Value> shape = materialize(p.b, result.extents);
+  return p.makeSized<Op>(result, source.value, start, shape, materialize(p.b, strides));
 }
 
 static LoomType parseVectorType(Parser &p) {
@@ -44,34 +41,26 @@ static void demandAxis(Parser &p, int64_t axis, const LoomType &type) {
 
 /// The lane at which a part of shape `part` starts, given the coordinates of its leading axes.
 static Value startOfPart(Parser &p, const Operand &vector, ArrayRef<Value> indices,
-                         ArrayRef<int64_t> part) {
-  Coordinates shape = vector.type.shape();
+                         ArrayRef<Size> part) {
+  ArrayRef<Size> shape = vector.type.extents;
+  Shape strides = stridesOf(shape);
   Value start = p.b.i64(0);
   for (auto [axis, index] : llvm::enumerate(indices)) {
-    std::optional<int64_t> fixed = loom::integerValue(index);
-    int64_t taken = part.size() == shape.size() ? part[axis] : 1;
-    if (fixed && (*fixed < 0 || *fixed > shape[axis] - taken))
-      p.fail(*vector.token, Diag::LaneOutOfRange, *fixed, vector.type.str());
-    start = p.b.add(start, p.b.mul(index, computeStrides(shape)[axis]));
+    if (std::optional<int64_t> fixed = loom::integerValue(index)) {
+      Size last = shape[axis] - (part.size() == shape.size() ? part[axis] : 1);
+      p.require(atMost(0, *fixed) & atMost(*fixed, last), *vector.token, Diag::LaneOutOfRange,
+                Size(*fixed), vector.type);
+    }
+    start = p.b.add(start, p.b.mul(index, strides[axis].materialize(p.b)));
   }
   return start;
-}
-
-static OpFoldResult lanePosition(Emitter &b, Value position) {
-  if (std::optional<int64_t> fixed = loom::integerValue(position))
-    return b.getI64IntegerAttr(*fixed);
-  return b.make<arith::IndexCastOp>(b.getIndexType(), position).getResult();
-}
-
-static Value extractLane(Emitter &b, Value vector, Value position) {
-  return b.make<vector::ExtractOp>(vector, lanePosition(b, position));
 }
 
 /// The type that is left of `vector` once `indices` consume its leading axes.
 static LoomType trailingPart(Parser &p, const LoomType &vector, size_t indices) {
   if (indices > vector.rank())
     p.demandCount(indices, vector.rank(), "indices at most");
-  return vector.withShape(ArrayRef<int64_t>(vector.shape()).drop_front(indices));
+  return vector.withShape(ArrayRef(vector.extents).drop_front(indices));
 }
 
 /// value indices `:` type `->` type
@@ -79,22 +68,18 @@ static Operands parseExtractOrSlice(Parser &p) {
   Operand source = parseVector(p);
   SmallVector<Value> indices = p.indices();
   LoomType result = p.annotationTo(source);
-  Coordinates shape = source.type.shape(), part = result.shape();
+  ArrayRef<Size> shape = source.type.extents, part = result.extents;
   if (p.op->text == "vector.extract") {
     demandResult(p, result, trailingPart(p, source.type, indices.size()));
   } else {
     p.demandCount(indices.size(), shape.size(), "indices");
-    p.demand(result.kind == LoomType::Vector && result.element == source.type.element &&
-                 llvm::equal(part, shape, std::less_equal<>()),
+    p.demand(SizeTest(result.kind == LoomType::Vector && result.element == source.type.element) &
+                 onEachAxis(part, shape, atMost),
              "a result that fits inside its operand", result);
   }
   Value start = startOfPart(p, source, indices, part);
-  ArrayRef<int64_t> trailing = ArrayRef(shape).take_back(part.size());
-  SmallVector<Value> lanes;
-  for (const Coordinates &coordinates : allCoordinates(part))
-    lanes.push_back(
-        extractLane(p.b, source.value, p.b.add(start, flatPosition(coordinates, trailing))));
-  return {{p.b.fromLanes(result.lower(p.context), lanes), result}};
+  return {takeLanes<loom::ExtractOp>(p, source, result, start,
+                                     stridesOf(shape.take_back(part.size())))};
 }
 
 /// value `into` value indices `:` type `,` type
@@ -105,11 +90,8 @@ static Operands parseInsert(Parser &p) {
   SmallVector<Value> indices = p.indices();
   p.annotation({part, whole});
   p.check(part, trailingPart(p, whole.type, indices.size()));
-  Value start = startOfPart(p, whole, indices, part.type.shape());
-  for (auto [offset, lane] : llvm::enumerate(p.b.lanes(part.value)))
-    whole.value = p.b.make<vector::InsertOp>(lane, whole.value,
-                                             lanePosition(p.b, p.b.add(start, int64_t(offset))));
-  return {whole};
+  Value start = startOfPart(p, whole, indices, part.type.extents);
+  return {p.makeSized<loom::InsertOp>(whole.type, whole.value, part.value, start)};
 }
 
 /// `<` axis `>` value,+ `:` type,+ `->` type
@@ -120,25 +102,21 @@ static Operands parseConcatOrInterleave(Parser &p) {
   LoomType result = p.annotationTo(parts);
   demandVector(p, result);
   demandAxis(p, axis, result);
-  p.demand(result.lanes() != 0, "a result with lanes", result);
+  p.demand(atMost(1, result.lanes()), "a result with lanes", result);
 
-  Coordinates shape = result.shape();
-  SmallVector<Value> lanes(result.lanes());
-  int64_t before = 0;
-  for (auto [number, part] : llvm::enumerate(parts)) {
-    Coordinates own = shape;
-    if (part.type.rank() == shape.size())
-      own[axis] = interleaves ? shape[axis] / 2 : part.type.shape()[axis];
+  const Size &length = result.extents[axis];
+  Size inner = stridesOf(result.extents)[axis], before = 0;
+  Shape runs;
+  for (const Operand &part : parts) {
+    Shape own = result.extents;
+    if (part.type.rank() == own.size())
+      own[axis] = interleaves ? length / 2 : part.type.extents[axis];
     p.check(part, result.withShape(own));
-    p.demand(before + own[axis] <= shape[axis], "a result as long as its operands", result);
-    for (auto [at, lane] : llvm::zip(allCoordinates(own), p.b.lanes(part.value))) {
-      at[axis] = interleaves ? 2 * at[axis] + int64_t(number) : at[axis] + before;
-      lanes[flatPosition(at, shape)] = lane;
-    }
-    before += own[axis];
+    runs.push_back(interleaves ? inner : own[axis] * inner);
+    before = before + own[axis];
   }
-  p.demand(before == shape[axis], "a result as long as its operands", result);
-  return {{p.b.fromLanes(result.lower(p.context), lanes), result}};
+  p.demand(equal(before, length), "a result as long as its operands", result);
+  return {p.makeSized<loom::ConcatOp>(result, valuesOf(parts), materialize(p.b, runs))};
 }
 
 /// `<` axis `>` value `:` type `->` type `,` type
@@ -146,31 +124,32 @@ static Operands parseDeinterleave(Parser &p) {
   int64_t axis = parseAxis(p);
   Operand source = parseVector(p);
   demandAxis(p, axis, source.type);
-  Coordinates half = source.type.shape();
-  p.demand(half[axis] % 2 == 0, "an axis of even length", source.type);
-  half[axis] /= 2;
+  Shape half = source.type.extents, strides = stridesOf(half);
+  p.demand(isMultiple(half[axis], 2), "an axis of even length", source.type);
+  half[axis] = half[axis] / 2;
   LoomType result = source.type.withShape(half);
   demandResult(p, p.annotationTo(source), result);
   p.expect(",");
   demandResult(p, p.type(), result);
-  return {rearrange(p, source, result, [&](Coordinates &at) { at[axis] = 2 * at[axis]; }),
-          rearrange(p, source, result, [&](Coordinates &at) { at[axis] = 2 * at[axis] + 1; })};
+  Size odd = std::exchange(strides[axis], strides[axis] * 2);
+  return {takeLanes(p, source, result, p.b.i64(0), strides),
+          takeLanes(p, source, result, odd.materialize(p.b), strides)};
 }
 
 static Operands parseBroadcast(Parser &p) {
   Operand source = parseVector(p);
   LoomType result = p.annotationTo(source);
-  Coordinates from = source.type.shape(), to = result.shape();
-  auto stretches = [](int64_t size, int64_t target) { return size == target || size == 1; };
-  p.demand(result.kind == LoomType::Vector && result.element == source.type.element &&
-               to.size() >= from.size() &&
-               llvm::equal(from, ArrayRef(to).take_back(from.size()), stretches),
+  ArrayRef<Size> from = source.type.extents, to = result.extents;
+  auto stretches = [](const Size &size, const Size &target) {
+    return equal(size, target) | equal(size, 1);
+  };
+  p.demand(SizeTest(result.kind == LoomType::Vector && result.element == source.type.element) &
+               onEachAxis(from, to.take_back(from.size()), stretches),
            "a result that its operand stretches to", result);
-  return {rearrange(p, source, result, [&](Coordinates &at) {
-    at.erase(at.begin(), at.end() - from.size());
-    for (auto [coordinate, size] : llvm::zip(at, from))
-      coordinate %= size;
-  })};
+  Shape strides(to.size() - from.size(), 0);
+  for (auto [size, stride] : llvm::zip(from, stridesOf(from)))
+    strides.push_back(choose(equal(size, 1), 0, stride));
+  return {takeLanes(p, source, result, p.b.i64(0), strides)};
 }
 
 /// `<` integer-list `>`
@@ -186,29 +165,24 @@ static Operands parseTranspose(Parser &p) {
   Operand source = parseVector(p);
   if (order.size() != source.type.rank() || !isPermutationVector(order))
     p.fail(*p.op, Diag::BadParameter, "the list of axes", "a permutation of the operand's");
-  LoomType result = source.type.withShape(applyPermutation(source.type.shape(), order));
+  LoomType result = source.type.withShape(applyPermutation(source.type.extents, order));
   demandResult(p, p.annotationTo(source), result);
-  SmallVector<int64_t> inverse = invertPermutationVector(order);
-  return {rearrange(p, source, result,
-                    [&](Coordinates &at) { applyPermutationToVector(at, inverse); })};
+  return {takeLanes(p, source, result, p.b.i64(0),
+                    applyPermutation(stridesOf(source.type.extents), order))};
 }
 
 static Operands parseShuffle(Parser &p) {
   SmallVector<int64_t> positions = parsePositions(p);
   Operand source = parseVector(p);
   p.annotation(source);
-  p.demandCount(positions.size(), source.type.lanes(), "positions");
+  auto lanes = int64_t(positions.size());
+  p.demandCount(lanes, source.type.lanes(), "positions");
   for (int64_t position : positions)
-    if (position < 0 || position >= source.type.lanes())
-      p.fail(*source.token, Diag::LaneOutOfRange, position, source.type.str());
-  return {{p.b.shuffle(source.value, source.value, positions), source.type}};
-}
-
-/// base + i * step in lane i.
-static Value progression(Emitter &b, Value base, Value step, int64_t count) {
-  auto lanes = llvm::map_to_vector(llvm::seq(count),
-                                   [&](int64_t lane) { return b.add(base, b.mul(step, lane)); });
-  return b.fromLanes(VectorType::get(count, base.getType()), lanes);
+    p.require(position >= 0 && position < lanes, *source.token, Diag::LaneOutOfRange,
+              Size(position), source.type);
+  p.demand(lanes != 0, "at least one position", source.type);
+  Value flat = p.as(source.value, source.type.withShape(Size(lanes)));
+  return {{p.b.shuffle(flat, flat, positions), source.type}};
 }
 
 /// value `step` value `:` type
@@ -219,7 +193,7 @@ static Operands parseIota(Parser &p) {
   LoomType type = parseVectorType(p);
   demandVector(p, type, loom::Integer | loom::Address);
   p.check(base, type.withShape({}));
-  return {{progression(p.b, base.value, step.value, type.lanes()), type}};
+  return {p.makeSized<loom::IotaOp>(type, base.value, step.value)};
 }
 
 /// `[` value `to` value `step` value `]` `:` type `->` type
@@ -237,12 +211,8 @@ static Operands parseMaskRange(Parser &p) {
   demandResult(p, mask, mask.withElement("i1"));
   // In 64 bits, so that a lane past the type's limit does not wrap back into the range.
   auto wide = [&](const Operand &bound) { return p.b.resize(bound.value, 64, true); };
-  Value limit = wide(upper);
-  Value positions = progression(p.b, wide(lower), wide(step), mask.lanes());
-  return {{p.b.mapLanes(
-               mask.lower(p.context), positions,
-               [&](ValueRange x) { return p.b.compare(arith::CmpIPredicate::slt, x[0], limit); }),
-           mask}};
+  Value limit = wide(upper), first = wide(lower);
+  return {p.makeSized<loom::MaskRangeOp>(mask, first, limit, wide(step))};
 }
 
 /// value `[` value `]` `:` type `,` type `->` type
@@ -254,11 +224,8 @@ static Operands parseTableLookup(Parser &p) {
   LoomType result = p.annotationTo({table, codes});
   p.demand(table.type.rank() == 1, "a table of rank 1", table.type);
   demandVector(p, codes, loom::Integer | loom::Index);
-  demandResult(p, result, table.type.withShape(codes.type.shape()));
-  return {{p.b.mapLanes(
-               result.lower(p.context), codes.value,
-               [&](ValueRange x) { return extractLane(p.b, table.value, p.b.resize(x[0], 64)); }),
-           result}};
+  demandResult(p, result, table.type.withShape(codes.type.extents));
+  return {p.makeSized<loom::LookupOp>(result, table.value, codes.value)};
 }
 
 void addVectorOps(OpTable &table) {
@@ -283,14 +250,17 @@ void addVectorOps(OpTable &table) {
 
   table.add("vector.empty", ": T", "A vector of no lanes.", [](Parser &p) -> Operands {
     LoomType type = parseVectorType(p);
-    p.demand(type.lanes() == 0, "a vector without lanes", type);
-    return {{p.b.make<arith::ConstantOp>(p.b.getZeroAttr(type.lower(p.context))), type}};
+    p.demand(equal(type.lanes(), 0), "a vector without lanes", type);
+    Type carrier = type.withShape(Size(0)).lower(p.context);
+    return {{p.b.make<arith::ConstantOp>(p.b.getZeroAttr(carrier)), type}};
   });
 
   table.add("vector.splat", "%a : T", "One scalar in every lane.", [](Parser &p) -> Operands {
     Operand scalar = p.operand();
     LoomType type = parseVectorType(p);
     p.check(scalar, type.withShape({}));
+    if (type.isLate())
+      return {p.makeSized<loom::SplatOp>(type, scalar.value)};
     return {{p.b.splat(scalar.value, type.lower(p.context)), type}};
   });
 
@@ -301,15 +271,16 @@ void addVectorOps(OpTable &table) {
               p.demandCount(lanes.size(), type.lanes(), "operands");
               for (const Operand &lane : lanes)
                 p.check(lane, type.withShape({}));
-              return {{p.b.fromLanes(type.lower(p.context), valuesOf(lanes)), type}};
+              Type flat = type.withShape(Size(lanes.size())).lower(p.context);
+              return {{p.b.fromLanes(flat, valuesOf(lanes)), type}};
             });
 
   table.add("vector.select", "%mask, %a, %b : T", "Picks each lane.", [](Parser &p) -> Operands {
     Operands values = p.operands(3);
     LoomType type = parseVectorType(p);
-    p.check(values[0], type.withElement("i1"));
-    p.check(values[1], type);
-    p.check(values[2], type);
+    p.conform(values[0], type.withElement("i1"));
+    p.conform(values[1], type);
+    p.conform(values[2], type);
     return {{p.b.select(values[0].value, values[1].value, values[2].value), type}};
   });
 

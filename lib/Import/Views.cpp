@@ -9,8 +9,7 @@ Place::Place(Parser &p, const Operand &view, SmallVector<Value> position)
   const LoomType &type = view.type;
   p.demand(type.kind == LoomType::View, "a view", type);
   p.demandCount(indices.size(), type.rank(), type.rank() == 1 ? "index" : "indices");
-  for (const Extent &extent : type.extents)
-    extents.push_back(extent.name ? extent.value : p.b.i64(extent.size));
+  extents = materialize(p.b, type.extents);
 
   strides.resize(type.rank());
   Value dense = p.b.i64(1);
@@ -32,32 +31,21 @@ void Place::parseLaneOffsets() {
   demandVector(p, *laneOffsets, loom::Integer | loom::Index);
 }
 
-Value Place::address(ArrayRef<Value> offsets) const {
-  SmallVector<Value> moved = indices;
-  for (auto [index, offset] : llvm::zip(llvm::reverse(moved), llvm::reverse(offsets)))
-    index = p.b.add(index, offset);
-  return p.b.make<loom::ElementOp>(view.value, moved, extents, strides, view.type.element->bytes());
-}
-
-Value Place::laneAddress(const LoomType &vector, int64_t lane) const {
-  if (laneOffsets)
-    return address(p.b.resize(p.b.lane(laneOffsets->value, lane), 64, /*isSigned=*/true));
-  if (vector.kind == LoomType::Scalar)
-    return address();
-  return address(llvm::map_to_vector(delinearize(lane, computeStrides(vector.shape())),
-                                     [&](int64_t offset) { return p.b.i64(offset); }));
+Value Place::address() const {
+  return p.b.make<loom::ElementOp>(view.value, indices, extents, strides,
+                                   view.type.element->bytes());
 }
 
 void Place::demandAccessed(const LoomType &type) const {
   StringRef element = view.type.element->name;
   if (!p.op->text.starts_with("vector."))
-    return p.demand(type == elementType(), "the view's element type, " + element, type);
+    return p.demand(sameType(type, elementType()), "the view's element type, " + element, type);
   p.demand(type.kind == LoomType::Vector && type.element == view.type.element,
            "a vector of the view's element type, " + element, type);
   p.demand((laneOffsets ? 1 : type.rank()) <= view.type.rank(), "no more axes than its view has",
            type);
   if (laneOffsets)
-    p.check(*laneOffsets, laneOffsets->type.withShape(type.shape()));
+    p.check(*laneOffsets, laneOffsets->type.withShape(type.extents));
 }
 
 unsigned Place::alignment() const {
@@ -68,6 +56,10 @@ SmallVector<StringRef> withCacheHints(ArrayRef<StringRef> own) {
   SmallVector<StringRef> keys(own);
   keys.append({"cache_scope", "cache_temporal"});
   return keys;
+}
+
+DictionaryAttr cacheHintsOf(const Dictionary &options) {
+  return options.attributes(withCacheHints());
 }
 
 int64_t checkAlignment(Parser &p, const Token &token, int64_t alignment) {

@@ -14,10 +14,10 @@ public:
   /// Reads `[` value `]`: for each lane, a signed number of elements along the last axis.
   void parseLaneOffsets();
 
-  /// The address of the element `offsets` further along the last axes.
-  Value address(ArrayRef<Value> offsets = {}) const;
-  /// The address of each lane of a vector, built when it is asked for.
-  Value laneAddress(const LoomType &vector, int64_t lane) const;
+  /// A `loom.element`.
+  Value address() const;
+  /// Null if there are none.
+  Value offsets() const { return laneOffsets ? laneOffsets->value : Value(); }
 
   LoomType elementType() const { return LoomType::scalar(view.type.element); }
   /// Checks that `type` is this view's element or, for a `vector.` op, a vector that fits it.
@@ -37,9 +37,6 @@ private:
   Parser &p;
 };
 
-/// Stores a vector at `place` or, with nothing to store, loads one.
-Value accessVector(Emitter &b, const Place &place, const LoomType &type, Value stored = {});
-
 /// value `[` value `]`: a buffer and a number of bytes.
 Value parseByteAddress(Parser &p);
 
@@ -52,5 +49,6 @@ Global parseData(Parser &p);
 
 /// The keys of the cache hints that any access may carry, after an op's `own`.
 SmallVector<StringRef> withCacheHints(ArrayRef<StringRef> own = {});
+DictionaryAttr cacheHintsOf(const Dictionary &options);
 
 } // namespace hrx

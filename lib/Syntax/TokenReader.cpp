@@ -21,14 +21,6 @@ LogicalResult TokenReader::checkTokens() const {
   return success();
 }
 
-bool TokenReader::holdsForAnySize(Diag diagnostic) {
-  using enum Diag;
-  return llvm::is_contained({BadLiteral, BadString, Expected, IntegerTooLarge, MisplacedOp,
-                             MissingAttribute, MissingTerminator, NotAConversion, Redefinition,
-                             StrayCharacter, UndefinedValue, UnknownOp, UnknownWord},
-                            diagnostic);
-}
-
 void TokenReader::failExpected(const Twine &what) {
   const Token &found = peek();
   if (found.kind == Token::Invalid && found.text.starts_with("\""))

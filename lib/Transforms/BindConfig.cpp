@@ -1,6 +1,5 @@
-// Configuration values become constants.
+// Checks the configuration, and leaves one record for each key, with its value if it has one.
 #include "hrx/Dialect/Diagnostics.h"
-#include "hrx/Dialect/Encodings.h"
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Dialect/ScalarType.h"
 #include "hrx/Transforms/Passes.h"
@@ -72,21 +71,21 @@ struct BindConfigPass : impl::BindConfigBase<BindConfigPass> {
 
     int64_t errors = 0;
     for (Key &key : llvm::make_second_range(keys))
-      if (failed(settle(key))) {
-        key.literal = nullptr;
-        ++errors;
-      }
+      errors += failed(settle(key));
     module.walk([&](loom::ConfigGetOp get) {
       if (auto *key = keys.find(get.getKey()); key != keys.end())
-        errors += failed(replace(get, key->second));
+        errors += failed(checkUse(get, key->second.declarations.front()));
       else if (errors++ <= limits::reportedErrors)
         report(get.getLoc(), Diag::UndefinedSymbol, "config", get.getKey(),
                suggestion(get.getKey(), names, "@"));
     });
     if (errors != 0)
       return signalPassFailure();
-    for (auto declaration : llvm::make_early_inc_range(module.getOps<loom::ConfigOp>()))
-      declaration.erase();
+    for (Key &key : llvm::make_second_range(keys)) {
+      key.declarations.front().setValueAttr(key.literal);
+      for (loom::ConfigOp repeated : llvm::drop_begin(key.declarations))
+        repeated.erase();
+    }
   }
 
   /// A value from outside overrides one in the source.
@@ -108,20 +107,10 @@ struct BindConfigPass : impl::BindConfigBase<BindConfigPass> {
     }));
   }
 
-  static LogicalResult replace(loom::ConfigGetOp get, Key &key) {
-    loom::ConfigOp declaration = key.declarations.front();
+  static LogicalResult checkUse(loom::ConfigGetOp get, loom::ConfigOp declaration) {
     if (get.getSpelling() != declaration.getType())
       return report(get.getLoc(), Diag::SignatureMismatch, get.getKey(), declaration.getType(),
                     get.getSpelling());
-    // A missing value matters only if a kernel reaches this op; the error then shows the key.
-    if (!key.literal) {
-      get->setLoc(declaration.getLoc());
-      return success();
-    }
-    Emitter b(get);
-    const loom::ScalarType *type = loom::ScalarType::named(declaration.getType());
-    replaceOp(get, type ? b.make<arith::ConstantOp>(type->constant(key.literal))
-                        : loom::buildEncoding(b, key.literal));
     return success();
   }
 };

@@ -6,4 +6,7 @@ hrx_add_mlir_library(hrxTransforms
     Retarget.cpp
     Sanitize.cpp SelectKernels.cpp SelectPrograms.cpp ShapeLoops.cpp SimplifyArithmetic.cpp
     Specialize.cpp Templates.cpp WidenReductions.cpp
+    Configuration.cpp LateSizes.cpp
+    Expand/Accesses.cpp Expand/Expand.cpp Expand/Lanes.cpp Expand/Reductions.cpp
+    Expand/Scheduling.cpp
   LINK hrxAnalysis)

@@ -23,7 +23,4 @@ public:
   llvm::StringMap<SmallVector<Op>> byName;
 };
 
-/// Points each call in a kernel or function at its callee's linked name.
-LogicalResult linkCalls(Operation *record, const Definitions<loom::FuncOp> &functions);
-
 } // namespace hrx

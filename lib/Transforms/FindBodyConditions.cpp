@@ -27,12 +27,13 @@ struct FindBodyConditionsPass : impl::FindBodyConditionsBase<FindBodyConditionsP
     // Whatever is wrong with a kernel is reported when it is specialised in earnest.
     ScopedDiagnosticHandler silence(&getContext(), [](Diagnostic &) { return success(); });
     Callees callees(module);
+    Configuration config(module);
     int64_t ops = 0;
     for (auto kernel : module.getOps<loom::KernelOp>()) {
       if (llvm::all_of(kernel.getDevice().getArgumentTypes(), llvm::IsaPred<loom::BufferType>))
         continue;
       OwningOpRef<loom::KernelOp> copy = kernel.clone();
-      if (succeeded(specializeKeepingPromises(*copy, callees, ops)))
+      if (succeeded(specializeKeepingPromises(*copy, callees, config, ops)))
         record(kernel, deriveBodyConditions(*copy, isSanitized));
     }
   }

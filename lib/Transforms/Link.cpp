@@ -9,7 +9,7 @@ namespace hrx {
 #include "hrx/Transforms.h.inc"
 
 /// A call that nothing defines is left alone: it is an error only if a kernel reaches it.
-LogicalResult linkCalls(Operation *record, const Definitions<loom::FuncOp> &functions) {
+static LogicalResult linkCalls(Operation *record, const Definitions<loom::FuncOp> &functions) {
   auto file = cast_if_present<IntegerAttr>(record->getInherentAttr("file").value_or(nullptr));
   bool isValid = true;
   record->walk([&](loom::CallOp call) {

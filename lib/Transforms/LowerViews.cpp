@@ -1,5 +1,5 @@
 // From elements and strides to bytes.
-#include "hrx/Dialect/Emitter.h"
+#include "hrx/Dialect/Accessor.h"
 #include "hrx/Transforms/Passes.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -41,13 +41,16 @@ template <typename Op> static SmallVector<Value> laneAddresses(Emitter &b, Op ac
   });
 }
 
+template <typename Op> static Accessor accessorLike(Emitter &b, Op access) {
+  return {b, access.getAlignment(), access.getIsVolatile(), loom::cacheHints(access)};
+}
+
 static void splitStrided(loom::LoadOp load) {
   Emitter b(load);
   SmallVector<Value> lanes;
   for (Value address : laneAddresses(b, load, load.getType()))
-    lanes.push_back(b.make<loom::LoadOp>(getElementTypeOrSelf(load.getType()), address, Value(),
-                                         load.getAlignment(), load.getIsVolatile(),
-                                         load.getNonTemporal()));
+    lanes.push_back(
+        accessorLike(b, load).access(getElementTypeOrSelf(load.getType()), Value(), address));
   if (!lanes.empty())
     replaceOp(load, b.fromLanes(load.getType(), lanes));
 }
@@ -55,9 +58,10 @@ static void splitStrided(loom::LoadOp load) {
 static void splitStrided(loom::StoreOp store) {
   Emitter b(store);
   SmallVector<Value> addresses = laneAddresses(b, store, store.getValue().getType());
-  for (auto [lane, address] : llvm::enumerate(addresses))
-    b.make<loom::StoreOp>(b.lane(store.getValue(), lane), address, Value(), store.getAlignment(),
-                          store.getIsVolatile(), store.getNonTemporal());
+  for (auto [lane, address] : llvm::enumerate(addresses)) {
+    Value element = b.lane(store.getValue(), int64_t(lane));
+    accessorLike(b, store).access(element.getType(), element, address);
+  }
   if (!addresses.empty())
     store.erase();
 }

@@ -12,17 +12,28 @@ namespace hrx {
 /// By exported name.
 using Kernels = llvm::StringMap<loom::KernelOp>;
 
+/// A launch that gives the grid itself has no workload.
+static loom::SignatureType signatureOf(loom::KernelOp kernel, bool withWorkload) {
+  SmallVector<loom::SourceType> inputs;
+  auto append = [&](ArrayAttr names) {
+    for (StringRef name : names.getAsValueRange<StringAttr>())
+      inputs.push_back(loom::SourceType::named(kernel.getContext(), name));
+  };
+  if (withWorkload)
+    append(kernel.getWorkloadTypes());
+  unsigned bracketed = inputs.size();
+  append(kernel.getArgTypes());
+  return loom::SignatureType::get(kernel.getContext(), bracketed, inputs, {});
+}
+
 /// Checks a launch against its kernel, and adds what the kernel's code takes for granted.
 static LogicalResult fit(loom::LaunchOp launch, loom::KernelOp kernel) {
   if (!kernel)
     return report(launch.getLoc(), Diag::UndefinedSymbol, "kernel", launch.getKernel(), "");
-  auto list = [](ArrayAttr types) { return llvm::join(types.getAsValueRange<StringAttr>(), ", "); };
-  std::string signature = llvm::formatv(
-      "[{0}]({1})", launch.getWorkgroups().empty() ? list(kernel.getWorkloadTypes()) : "",
-      list(kernel.getArgTypes()));
-  if (signature != launch.getSignature())
-    return report(launch.getLoc(), Diag::SignatureMismatch, launch.getKernel(), signature,
-                  launch.getSignature())
+  if (loom::SignatureType signature = signatureOf(kernel, launch.getWorkgroups().empty());
+      signature != launch.getSignature())
+    return report(launch.getLoc(), Diag::SignatureMismatch, launch.getKernel(), signature.str(),
+                  launch.getSignature().str())
                .attachNote(kernel.getLoc())
            << "it is defined here";
 

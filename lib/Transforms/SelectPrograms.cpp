@@ -1,4 +1,5 @@
 // Which programs go into the manifest, and which kernels they launch.
+#include "Definitions.h"
 #include "Selection.h"
 #include "Specialize.h"
 
@@ -110,6 +111,7 @@ struct SelectProgramsPass : SelectionPass<impl::SelectProgramsBase<SelectProgram
         best = kernel;
     }
     Callees callees(module);
+    Configuration config(module);
     llvm::StringSet<> names;
     int64_t ops = 0;
     for (auto [program, subgroupSize] : llvm::zip(programs, subgroupSizes)) {
@@ -118,7 +120,7 @@ struct SelectProgramsPass : SelectionPass<impl::SelectProgramsBase<SelectProgram
           return report(program.getLoc(), Diag::AmbiguousSymbol, program.getSymbol());
         return success(
             succeeded(checkArguments(program)) &&
-            succeeded(specializeProgram(program, chip->name, subgroupSize, callees, ops)) &&
+            succeeded(specializeProgram(program, chip->name, subgroupSize, callees, config, ops)) &&
             !program.walk([&](loom::LaunchOp launch) { return WalkResult(link(launch)); })
                  .wasInterrupted());
       };

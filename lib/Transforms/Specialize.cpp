@@ -2,7 +2,9 @@
 // a loop is expanded with all that is known at that point, and a dead branch is never looked at.
 #include "Specialize.h"
 #include "CarriedLayouts.h"
+#include "Expand/Expand.h"
 #include "KeptPromises.h"
+#include "LateSizes.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Dialect/Emitter.h"
@@ -14,8 +16,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
-
-#include <deque>
 
 namespace hrx {
 #define GEN_PASS_DEF_SPECIALIZE
@@ -48,10 +48,10 @@ static int64_t weight(Operation *op) {
 
 class Specializer {
 public:
-  Specializer(loom::KernelOp kernel, const Callees &callees, Tally &tally,
-              KeptPromises::Doubt doubt)
-      : kernel(kernel), callees(callees), tally(tally), facts(kernel), kept(facts, doubt),
-        b(kernel.getLoc(), kernel.getContext()) {}
+  Specializer(loom::KernelOp kernel, const Callees &callees, const Configuration &config,
+              Tally &tally, KeptPromises::Doubt doubt)
+      : kernel(kernel), callees(callees), config(config), tally(tally), facts(kernel),
+        kept(facts, doubt), b(kernel.getLoc(), kernel.getContext()) {}
 
   LogicalResult run() {
     isHostCode = true;
@@ -77,56 +77,34 @@ private:
     IRMapping values;
     mapping = &values;
     entry = &region.emplaceBlock();
-    Block *body = withSizes(&original.front(), original.getArguments());
-    bool isCopied = body && succeeded(copyInto(*body, *entry));
-    for (Block &probe : probes)
-      probe.dropAllReferences();
-    if (isCopied)
-      eraseDeadOps(region);
-    return success(isCopied);
-  }
-
-  /// The instance of `body` whose vectors have the sizes that follow from `arguments`.
-  Block *withSizes(Block *body, ValueRange arguments) {
-    OpBuilder::InsertionGuard guard(b);
-    llvm::SaveAndRestore probing(isProbing, true);
-    while (body) {
-      auto need = dyn_cast_if_present<loom::NeedSizeOp>(body->getTerminator()->getPrevNode());
-      if (!need)
-        break;
-      b.setInsertionPointToEnd(&probes.emplace_back());
-      if (failed(splice(*body, arguments)))
-        return nullptr;
-      std::optional<int64_t> size = facts.of(mapped(need.getSize())).constant();
-      if (!size)
-        return (void)fail(Diag::NotConstant, "this vector's size"), nullptr;
-      body = callees.instantiate(need, *size);
-    }
-    return body;
+    if (failed(copyInto(original.front(), *entry)))
+      return failure();
+    eraseDeadOps(region);
+    return success();
   }
 
   LogicalResult recordLaunchShape() {
-    Operation *config = kernel.getLaunch().front().getTerminator();
+    Operation *shape = kernel.getLaunch().front().getTerminator();
     const ChipLimits &allowed = Chip::namedOrFallback(kernel.getChip()).family.limits;
     SmallVector<int64_t, 3> size, least, most;
     for (unsigned axis : llvm::seq(3)) {
-      Value items = config->getOperand(3 + axis);
+      Value items = shape->getOperand(3 + axis);
       if (!loom::integerValue(items))
         return lacksValues ? success()
                            : report(items.getLoc(), Diag::NotConstant, "the workgroup size");
       size.push_back(
           std::clamp<int64_t>(*loom::integerValue(items), 0, allowed.workgroupItems + 1));
-      Fact count = facts.of(config->getOperand(axis));
+      Fact count = facts.of(shape->getOperand(axis));
       least.push_back(count.min);
       most.push_back(count.max);
       if (int64_t limit = allowed.mostWorkgroups(axis, size.back());
           count.max < 0 || count.min > limit)
-        return report(config->getLoc(), Diag::BadParameter,
+        return report(shape->getLoc(), Diag::BadParameter,
                       "the number of workgroups along " + Twine("xyz"[axis]),
                       "from 0 to " + Twine(limit));
     }
     if (int64_t items = llvm::product_of(size); items == 0 || items > allowed.workgroupItems)
-      return report(config->getLoc(), Diag::BadParameter, "a workgroup's size",
+      return report(shape->getLoc(), Diag::BadParameter, "a workgroup's size",
                     "from 1 to " + Twine(allowed.workgroupItems) + " work-items");
     kernel.setWorkgroupSize(size);
     kernel.setMinWorkgroups(least);
@@ -139,7 +117,7 @@ private:
     return lacksValues ? failure() : report(b.getLoc(), diagnostic, args...);
   }
 
-  Value mapped(Value value) const { return mapping->lookup(value); }
+  Value mapped(Value value) const { return mapping->lookupOrDefault(value); }
   Values mapped(ValueRange values) const {
     return llvm::map_to_vector(values, [&](Value value) { return mapped(value); });
   }
@@ -154,7 +132,13 @@ private:
     if (depth > 2 * limits::nesting)
       return fail(Diag::LimitExceeded, "the depth of calls and regions", 2 * limits::nesting);
     mapping->map(source.getArguments(), arguments);
-    for (Operation &op : source.without_terminator()) {
+    if (failed(copyEach(source.without_terminator())))
+      return failure();
+    return mapped(source.getTerminator()->getOperands());
+  }
+
+  LogicalResult copyEach(iterator_range<Block::iterator> ops) {
+    for (Operation &op : ops) {
       moveTo(&op);
       if (failed(count(weight(&op))))
         return failure();
@@ -163,12 +147,26 @@ private:
         return failure();
       mapping->map(op.getResults(), *results);
     }
-    return mapped(source.getTerminator()->getOperands());
+    return success();
+  }
+
+  /// Copies the ops that `build` makes in place of `op`, so that they are folded like any others.
+  /// They use values that are copies already. `build` gives the one result, if there is one.
+  FailureOr<Values> copyBuilt(Operation *op, function_ref<Value(Emitter &)> build) {
+    Block built;
+    Emitter aside(op->getLoc(), op->getContext());
+    aside.setInsertionPointToEnd(&built);
+    Value result = build(aside);
+    IRMapping values;
+    llvm::SaveAndRestore inBuilt(mapping, &values);
+    if (failed(copyEach(built)))
+      return failure();
+    return result ? Values{mapped(result)} : Values();
   }
 
   LogicalResult count(int64_t ops) {
     bool fitsKernel = isProgram || ops <= limits::kernelOps - visited;
-    if (fitsKernel && ops <= (isProgram ? limits::commandOps : limits::programOps) - tally.ops) {
+    if (fitsKernel && ops <= (isProgram ? limits::commandOps : limits::totalOps) - tally.ops) {
       visited += ops;
       tally.ops += ops;
       return success();
@@ -181,14 +179,16 @@ private:
     return fail(Diag::LimitExceeded,
                 fitsKernel ? "the number of ops in all kernels after inlining and unrolling"
                            : "the number of ops after inlining and unrolling",
-                fitsKernel ? limits::programOps : limits::kernelOps);
+                fitsKernel ? limits::totalOps : limits::kernelOps);
   }
 
-  /// Fills an empty block with a copy of `source`, arguments and terminator included.
-  LogicalResult copyInto(Block &source, Block &target) {
+  /// Fills an empty block with a copy of `source`, arguments and terminator included. `incoming`
+  /// are the values that the arguments start from.
+  LogicalResult copyInto(Block &source, Block &target, ValueRange incoming = {}) {
     OpBuilder::InsertionGuard guard(b);
     for (BlockArgument argument : source.getArguments())
       target.addArgument(carriedType(argument.getType()), argument.getLoc());
+    sizeLike(target.getArguments(), incoming);
     facts.enter(target);
     b.setInsertionPointToEnd(&target);
     if (failed(splice(source, target.getArguments())))
@@ -199,13 +199,30 @@ private:
   }
 
   FailureOr<Values> copy(Operation *op) {
+    if (const Expansion *expansion = findExpansion(op))
+      return copyExpanded(op, *expansion);
+    if (hasLateResults(op) && op->getNumRegions() == 0 &&
+        !isa<loom::CallOp, loom::ApplyOp, loom::CastOp, loom::UndefinedOp>(op))
+      return copyLate(op);
     return TypeSwitch<Operation *, FailureOr<Values>>(op)
         .Case([&](arith::ConstantOp constant) { return Values{pooled(constant.getValue())}; })
         .Case([&](scf::IfOp branch) { return copyIf(branch); })
         .Case([&](scf::ForOp loop) { return copyFor(loop); })
         .Case([&](scf::WhileOp loop) { return copyWithRegions(loop); })
         .Case<loom::CallOp, loom::ApplyOp>([&](auto call) { return inlineCall(call); })
-        .Case<loom::UnrollOp, loom::DecidedOp>([&](auto) { return Values(); })
+        .Case<loom::UnrollOp, loom::DecidedOp, loom::HasLanesOp>([&](auto) { return Values(); })
+        .Case([&](loom::SizeOp size) { return copySize(size); })
+        .Case([&](loom::CastOp cast) { return Values{mapped(cast.getVector())}; })
+        .Case([&](loom::LanesOp lanes) {
+          return Values{pooled(loom::laneCount(mapped(lanes.getVector()).getType()))};
+        })
+        .Case([&](loom::DemandOp demand) -> FailureOr<Values> {
+          if (facts.of(mapped(demand.getCondition())).constant() == 1)
+            return Values();
+          reportUnmet(demand, b.getLoc(), mapped(demand.getSizes()));
+          return failure();
+        })
+        .Case([&](loom::SignatureSizesOp sizes) { return checkSignature(sizes); })
         .Case([&](loom::RequireOp requirement) {
           // A template's conditions chose it, as those of a branch would have.
           if (caller && callStack.back().getFamily())
@@ -227,12 +244,7 @@ private:
                 return fail(Diag::OnlyInProgram);
               return copyPlain(op);
             })
-        .Case([&](loom::ConfigGetOp get) {
-          if (tally.missingConfig.insert(get.getKey()).second)
-            report(get.getLoc(), Diag::MissingConfig, get.getKey());
-          lacksValues = true;
-          return copyPlain(op);
-        })
+        .Case([&](loom::ConfigGetOp get) { return copyConfigured(get); })
         .Case([&](loom::UndefinedOp load) {
           report(b.getLoc(), Diag::UndefinedSymbol, "global", load.getGlobal(), load.getHint());
           return passOver(op);
@@ -258,10 +270,58 @@ private:
         .Default([&](Operation *) { return copyPlain(op); });
   }
 
+  Operation *cloneWithSizes(Emitter &aside, Operation *op) {
+    Operation *sized = aside.clone(*op, *mapping);
+    sizeResults(op, sized, *mapping);
+    return sized;
+  }
+
+  FailureOr<Values> copyExpanded(Operation *op, const Expansion &expansion) {
+    return copyBuilt(op, [&](Emitter &aside) {
+      OwningOpRef<Operation *> sized = cloneWithSizes(aside, op);
+      return expansion(aside, *sized);
+    });
+  }
+
+  /// For an op that stays, and whose result gets its size here.
+  FailureOr<Values> copyLate(Operation *op) {
+    if (auto choice = dyn_cast<arith::SelectOp>(op);
+        choice &&
+        mapped(choice.getTrueValue()).getType() != mapped(choice.getFalseValue()).getType()) {
+      std::optional<int64_t> condition = facts.of(mapped(choice.getCondition())).constant();
+      if (!condition)
+        return fail(Diag::NotConstant, "this vector's size");
+      noteDecision(choice.getCondition());
+      return Values{mapped(*condition ? choice.getTrueValue() : choice.getFalseValue())};
+    }
+    return copyBuilt(op, [&](Emitter &aside) { return cloneWithSizes(aside, op)->getResult(0); });
+  }
+
+  FailureOr<Values> copySize(loom::SizeOp op) {
+    std::optional<int64_t> size = facts.of(mapped(op.getValue())).constant();
+    if (!size)
+      return fail(Diag::NotConstant, "this vector's size");
+    if (failed(checkSize(b.getLoc(), *size)))
+      return failure();
+    noteDecision(op.getValue());
+    return Values{pooled(*size)};
+  }
+
+  FailureOr<Values> copyConfigured(loom::ConfigGetOp get) {
+    FailureOr<Values> value =
+        copyBuilt(get, [&](Emitter &aside) { return config.build(aside, get); });
+    if (failed(value) || !value->empty())
+      return value;
+    if (tally.missingConfig.insert(get.getKey()).second)
+      report(config.declaration(get), Diag::MissingConfig, get.getKey());
+    lacksValues = true;
+    return copyPlain(get);
+  }
+
   /// Goes on after an error, as if nothing were known of the op's results.
   FailureOr<Values> passOver(Operation *op) {
     lacksValues = true;
-    if (++passedOver > limits::reportedErrors)
+    if (++passedOver > limits::reportedErrors || hasLateResults(op))
       return failure();
     return copyPlain(op);
   }
@@ -275,6 +335,8 @@ private:
     }
     return constant;
   }
+
+  Value pooled(int64_t value) { return pooled(b.getI64IntegerAttr(value)); }
 
   Values copyPlain(Operation *op) {
     Operation *copied = b.clone(*op, *mapping);
@@ -376,7 +438,7 @@ private:
     Fact bytes = facts.of(mapped(alloca.getBytes()));
     if (!bytes.constant() && bytes.max >= INT32_MAX)
       return fail(Diag::NotConstant, "a bound on this allocation's size");
-    Value most = pooled(b.getI64IntegerAttr(std::max<int64_t>(bytes.max, 0)));
+    Value most = pooled(std::max<int64_t>(bytes.max, 0));
     return simplify(b.make<loom::AllocaOp>(alloca.getSpace(), most, alloca.getAlignment()));
   }
 
@@ -385,14 +447,21 @@ private:
     copied->setLoc(b.getLoc());
     if (failed(carryLayouts(copied)))
       return failure();
+    ValueRange incoming = copied->getOperands();
     for (auto [source, target] : llvm::zip(op->getRegions(), copied->getRegions())) {
       if (source.empty())
         continue;
       std::optional<Facts::Branch> taken;
       if (auto branch = dyn_cast<scf::IfOp>(copied))
         taken.emplace(facts, branch.getCondition(), &target == &branch.getThenRegion());
-      if (failed(copyInto(source.front(), target.emplaceBlock())))
+      if (failed(copyInto(source.front(), target.emplaceBlock(), incoming)))
         return failure();
+      incoming = target.front().back().getOperands();
+      sizeLike(copied->getResults(), incoming);
+    }
+    if (isa<scf::IfOp>(op) && incoming.getTypes() != copied->getResultTypes()) {
+      moveTo(op);
+      return fail(Diag::NotConstant, "this vector's size");
     }
     facts.infer(copied);
     kept.admit(copied);
@@ -420,7 +489,7 @@ private:
     noteDecision(loop->getOperands().take_front(loop.getNumControlOperands()));
     FailureOr<Values> carried = mapped(loop.getInitArgs());
     for (int64_t trip = 0; trip < trips && succeeded(carried); ++trip) {
-      Value travelled = pooled(b.getI64IntegerAttr(int64_t(uint64_t(trip) * step)));
+      Value travelled = pooled(int64_t(uint64_t(trip) * step));
       Values arguments = simplify(b.make<arith::AddIOp>(mapped(loop.getLowerBound()), travelled));
       arguments.append(*carried);
       carried = splice(*loop.getBody(), arguments);
@@ -436,6 +505,7 @@ private:
             .front();
     auto branch =
         b.make<scf::IfOp>(llvm::map_to_vector(loop.getResultTypes(), carriedType), isEntered);
+    sizeLike(branch.getResults(), mapped(loop.getInitArgs()));
     OpBuilder::InsertionGuard guard(b);
     for (bool truth : {true, false}) {
       Facts::Branch taken(facts, isEntered, truth);
@@ -495,7 +565,8 @@ private:
     if (lacksValues && std::is_same_v<Op, loom::ApplyOp>)
       return failure();
     Values arguments = mapped(call.getInputs());
-    loom::FuncOp callee = callees.resolve(call, arguments, b.getLoc(), kernel, facts);
+    loom::SignatureType signature = withSizes(call.getSignature(), mapped(call.getSizes()));
+    loom::FuncOp callee = callees.resolve(call, {signature, arguments, b.getLoc(), kernel, facts});
     if (!callee)
       return passOver(call);
     if (callee.getIsProgram() && !isProgram)
@@ -508,18 +579,12 @@ private:
     IRMapping values;
     llvm::SaveAndRestore inCallee(mapping, &values);
     llvm::SaveAndRestore fromHere(caller, LocationAttr(b.getLoc()));
+    llvm::SaveAndRestore usedAs(callSignature, signature);
     callStack.push_back(callee);
-    Block *body = withSizes(&callee.getBody().front(), arguments);
-    if (!body)
-      return failure();
-    StringRef signature = cast<loom::FuncOp>(body->getParentOp()).getSignature();
-    if (!signature.empty() && !loom::signatureFits(signature, call.getSignature()))
-      return report(caller, Diag::SignatureMismatch, callee.getSymbol(), signature,
-                    call.getSignature());
-    FailureOr<Values> results = splice(*body, arguments);
+    FailureOr<Values> results = splice(callee.getBody().front(), arguments);
     callStack.pop_back();
     // The signature leaves open a size that names another result.
-    if (succeeded(results) && !isProbing)
+    if (succeeded(results))
       for (auto [result, expected] : llvm::zip(*results, call.getResultTypes()))
         if (isa<VectorType>(expected) && result.getType() != expected)
           return report(caller, Diag::ResultSize, callee.getSymbol(),
@@ -527,29 +592,37 @@ private:
     return results;
   }
 
+  /// Now that the callee's own sizes are known.
+  FailureOr<Values> checkSignature(loom::SignatureSizesOp op) {
+    auto callee = cast<loom::FuncOp>(op->getParentOp());
+    loom::SignatureType signature = withSizes(*callee.getSignature(), mapped(op.getSizes()));
+    if (!signature.accepts(callSignature))
+      return report(caller, Diag::SignatureMismatch, callee.getSymbol(), signature.str(),
+                    callSignature.str());
+    return Values();
+  }
+
   loom::KernelOp kernel;
   const Callees &callees;
+  const Configuration &config;
   Tally &tally;
   Facts facts;
   KeptPromises kept;
   Emitter b;
 
   Block *entry = nullptr;
-  /// Code that was copied only to learn a size. The facts still refer to it.
-  std::deque<Block> probes;
   DenseMap<Attribute, Value> constants;
   /// From the values of the body being copied to their copies.
   IRMapping *mapping = nullptr;
   /// The call being inlined; null in the kernel's own code.
   LocationAttr caller;
+  loom::SignatureType callSignature;
   SmallVector<loom::FuncOp> callStack;
   int64_t depth = 0;
   int64_t visited = 0;
   int64_t passedOver = 0;
   bool isHostCode = false;
   bool isProgram = false;
-  /// Code is being copied only to learn a size, so a call's own may still be open.
-  bool isProbing = false;
   /// An error has been given for a config value, a global or a callee.
   bool lacksValues = false;
 };
@@ -562,18 +635,20 @@ struct SpecializePass : impl::SpecializeBase<SpecializePass> {
     KeptPromises::Doubt doubt = keepsOpenPromises ? Unproven : keepsFalsePromises ? Refuted : None;
     ModuleOp module = getOperation();
     Callees callees(module);
+    Configuration config(module);
     Tally tally;
     for (auto kernel : module.getOps<loom::KernelOp>())
-      if (tally.isPastLimit || failed(Specializer(kernel, callees, tally, doubt).run()))
+      if (tally.isPastLimit || failed(Specializer(kernel, callees, config, tally, doubt).run()))
         signalPassFailure();
-    for (auto function : llvm::make_early_inc_range(module.getOps<loom::FuncOp>()))
-      function.erase();
+    for (Operation &record : llvm::make_early_inc_range(module.getOps()))
+      if (isa<loom::FuncOp, loom::ConfigOp>(record))
+        record.erase();
   }
 };
 } // namespace
 
 LogicalResult specializeProgram(loom::ProgramOp program, StringRef chip, unsigned subgroupSize,
-                                const Callees &callees, int64_t &ops) {
+                                const Callees &callees, const Configuration &config, int64_t &ops) {
   // Templates and facts learn of the target from a kernel.
   OpBuilder detached(program.getContext());
   OwningOpRef<loom::KernelOp> target = loom::KernelOp::create(detached, program.getLoc(), "", 0);
@@ -581,17 +656,18 @@ LogicalResult specializeProgram(loom::ProgramOp program, StringRef chip, unsigne
   target->setSubgroupSize(subgroupSize);
   Tally tally{.ops = ops};
   LogicalResult result =
-      Specializer(*target, callees, tally, KeptPromises::Doubt::None).runOnProgram(program);
+      Specializer(*target, callees, config, tally, KeptPromises::Doubt::None).runOnProgram(program);
   ops = tally.ops;
   return result;
 }
 
 LogicalResult specializeKeepingPromises(loom::KernelOp kernel, const Callees &callees,
-                                        int64_t &ops) {
+                                        const Configuration &config, int64_t &ops) {
   Tally tally{.ops = ops};
-  LogicalResult result = Specializer(kernel, callees, tally, KeptPromises::Doubt::Unproven).run();
+  LogicalResult result =
+      Specializer(kernel, callees, config, tally, KeptPromises::Doubt::Unproven).run();
   // Past a limit, the build is going to fail, and should do so soon.
-  ops = tally.isPastLimit ? limits::programOps : tally.ops;
+  ops = tally.isPastLimit ? limits::totalOps : tally.ops;
   return result;
 }
 

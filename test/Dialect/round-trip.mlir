@@ -4,6 +4,11 @@
 // RUN: hrx-opt %s | hrx-opt --mlir-print-op-generic > %t.second
 // RUN: diff %t.first %t.second
 
+// No op is left out.
+// RUN: grep -o '"loom\.[a-z0-9_.]*"(' %t.first | tr -d '"(' | sort -u > %t.used
+// RUN: sed -n 's/.*StringLiteral("\(loom\..*\)");/\1/p' %build/generated/hrx/LoomOps.h.inc \
+// RUN:   | sort | diff - %t.used
+
 loom.target "declared" {chip = ""}
 loom.target "defined" {chip = "gfx1100", subgroup_size = 64 : i32}
 loom.config "bare" attributes {type = "index"} {}
@@ -15,7 +20,7 @@ loom.config "checked" attributes {type = "index", value = -4} {
 }
 loom.func "declaration" {}
 
-loom.func "promises" attributes {signature = "(index) -> (index)"} {
+loom.func "promises" attributes {signature = !loom.signature<(index) -> (index)>} {
 ^bb0(%n: i64, %x: f32):
   %below = loom.predicate lt(%n, %n) : i64, i64
   loom.assume []
@@ -33,12 +38,11 @@ loom.func "promises" attributes {signature = "(index) -> (index)"} {
     loom.unroll by %4
     %5 = loom.undefined "global" {hint = ""} : i32
   }
-  loom.call "f"() as "" : () -> ()
-  %6:2 = loom.apply "g"(%n, %x) as "(index, f32)" : (i64, f32) -> (i64, f32)
+  loom.call "f"() as !loom.signature<() -> ()> : () -> ()
+  %6:2 = loom.apply "g"(%n, %x) as !loom.signature<(index, vector<?x4xf32>) -> (offset)>
+      sizes [%n] : (i64, f32) -> (i64, f32)
   loom.unsupported "feature"
   loom.unsupported "feature" {other_chip, out_of_scope}
-  loom.need_size %n of 0 after []
-  loom.need_size %n of 3 after [4, 8]
   loom.return %n, %x : i64, f32
 }
 
@@ -60,7 +64,8 @@ loom.func "memory" {
   %11 = loom.layout.stride %strided [1 of 2] or %n
   %12 = loom.encoding.test %dense, %strided
   %13 = loom.load %b align 4 : i32
-  %14 = loom.load %b step %n align 4 {is_volatile, non_temporal} : vector<2xf32>
+  %14 = loom.load %b step %n align 4 {is_volatile, loom.cache_hints = {cache_scope = "cu"}}
+      : vector<2xf32>
   loom.store %w, %b align 4 : i32
   loom.store %14, %b step %n align 4 {is_volatile} : vector<2xf32>
   %15 = loom.atomic.load %b acquire device : i32
@@ -80,11 +85,12 @@ loom.func "numerics" {
   %1 = loom.special gelu_erf %x {approximate} : f32
   %2 = loom.float8.narrow f8E4M3 %x : f32 to i8
   %3 = loom.float8.extend f8E5M2 %2 : i8 to f32
-  %4 = loom.decode %words, %schema {columns = 16, keys = []}
-      : (vector<2xi32>, !loom.encoding) -> vector<16xf32>
-  %5 = loom.encode %4, %schema, %pair {columns = 16, keys = ["scale"]}
-      : (vector<16xf32>, !loom.encoding, vector<2xf16>) -> vector<2xi32>
-  %6 = loom.transform %4, %schema over 8 : vector<16xf32>
+  %lanes = arith.constant 16 : i64
+  %4 = loom.decode %words, %schema, %lanes {keys = []}
+      : (vector<2xi32>, !loom.encoding, i64) -> vector<16xf32>
+  %5 = loom.encode %4, %schema, %lanes, %pair {keys = ["scale"]}
+      : (vector<16xf32>, !loom.encoding, i64, vector<2xf16>) -> vector<2xi32>
+  %6 = loom.transform %4, %schema over %lanes : vector<16xf32>
   %7 = loom.dot.integer %w, %w, %w {bits = 8 : i32, lhs_signed}
   %8 = loom.dot.float %pair, %pair, %x : vector<2xf16>
   %9 = loom.poison : vector<4xf32>
@@ -122,11 +128,82 @@ loom.program "commands" attributes {arg_names = ["b", "n"], arg_types = ["buffer
   loom.group.begin concurrent
   %1 = loom.parameter %b, "weight" [] bytes %n
   %2 = loom.parameter %b, "layer.{}.{}" [%n, %n] bytes %n
-  loom.launch "k" () as "[]()" {file = 0 : i32}
-  loom.launch "k" [%n : i64] (%b, %n : !loom.buffer, i64) as "[index](buffer, index)" {file = 0 : i32}
-  loom.launch "k" workgroups [%n, %n, %n] () as "[]()" {file = 1 : i32}
+  loom.launch "k" () as !loom.signature<[]()> {file = 0 : i32}
+  loom.launch "k" [%n : i64] (%b, %n : !loom.buffer, i64)
+      as !loom.signature<[index](buffer, index)> {file = 0 : i32}
+  loom.launch "k" workgroups [%n, %n, %n] () as !loom.signature<[]()> {file = 1 : i32}
   loom.group.end
   %3 = loom.window %b, %n
   loom.group.end
+  loom.return
+}
+
+loom.func "sizes" attributes {signature = !loom.signature<
+    (view<f32>, view<?x0xf8E4M3 layout align 1>, view<2x2xi1 strides [-1, 4]>) -> (vector<?xf32>)>} {
+^bb0(%n: i64, %c: i1, %late: tensor<?xf32>):
+  loom.signature_sizes []
+  %0 = loom.size %n
+  loom.signature_sizes [%0, %0]
+  loom.has_lanes %late, %0 : tensor<?xf32>
+  %1 = loom.lanes %late : tensor<?xf32>
+  loom.demand %c else "NotConstant" "text" ()
+  %2 = loom.cast %late : tensor<?xf32> to vector<4xf32>
+  loom.demand %c else "WrongCount" "{0}, not {1}" (%0, %1)
+  loom.return %late : tensor<?xf32>
+}
+
+!floats = tensor<?xf32>
+!words = vector<2xi32>
+!mask = vector<2xi1>
+loom.func "vectors" {
+^bb0(%b: !loom.buffer, %n: i64, %x: f32, %v: !floats, %w: !words, %m: !mask):
+  %0 = loom.vector.splat %x : (f32) -> !floats
+  %1 = loom.vector.iota %n, %n : (i64, i64) -> vector<2xi64>
+  %2 = loom.vector.mask_range %n, %n, %n : (i64, i64, i64) -> !mask
+  %3 = loom.vector.bitcast %v : (!floats) -> !words
+  %4 = loom.vector.bitpack %w {width = 4} : (!words) -> vector<1xi8>
+  %5 = loom.vector.bitunpack %4 {width = 4, is_signed} : (vector<1xi8>) -> !words
+  %6 = loom.vector.rearrange %v [%n] shape [%n, %n] strides [%n, %n] : !floats to !floats
+  %7 = loom.vector.extract %v [%n] shape [] strides [] : !floats to f32
+  %8 = loom.vector.insert %v, %x, %n : (!floats, f32, i64) -> !floats
+  %9 = loom.vector.concat %v, %v runs [%n, %n] : !floats, !floats to vector<8xf32>
+  %10 = loom.vector.lookup %v, %w : (!floats, !words) -> vector<2xf32>
+  %11 = loom.vector.quantize %v, %v {ties_go_up} : (!floats, !floats) -> !words
+  %12 = loom.vector.reduce addf %v, %x shape [%n] axes [0] {flags = #arith.fastmath<nsz>}
+      : !floats, f32 to f32
+  %13 = loom.vector.dot.fused %v, %v, %x {flags = #arith.fastmath<none>}
+      : (!floats, !floats, f32) -> f32
+  %14 = loom.vector.dot.pairs %v, %v, %v : (!floats, !floats, !floats) -> !floats
+  %15 = loom.vector.dot.words %w, %w, %w {bits = 4 : i32} : (!words, !words, !words) -> !words
+  %16 = loom.vector.load %b shape [%n] align 4 : !floats
+  loom.vector.store %v, %b shape [%n] align 4 : !floats
+  %17 = loom.vector.load %b shape [%n] offsets %w : !words mask %m : !mask else %v : !floats
+      align 4 {is_volatile} : !floats
+  loom.vector.store %v, %b shape [%n] mask %m : !mask align 4 {compressed} : !floats
+  loom.vector.atomic.update addf %v, %b offsets %w : !words relaxed device of !floats
+  %18 = loom.vector.atomic.update addf %v, %b offsets %w : !words relaxed device
+      mask %m : !mask else %v : !floats of !floats -> !floats
+  %19 = loom.vector.atomic.cmpxchg %v, %v, %b offsets %w : !words acq_rel system else relaxed
+      : !floats
+  %20 = loom.match_any %n : i64
+  loom.return
+}
+
+loom.func "scheduling" {
+^bb0(%b: !loom.buffer, %n: i64, %c: i1):
+  %0 = loom.async.copy %b of f32 align 4 to %b of i8 align 1
+  %1 = loom.async.copy %b of f32 align 4 to %b of i8 align 1 mask %c {gathers}
+  %2 = loom.async.group ()
+  %3 = loom.async.group (%0, %1)
+  loom.async.wait %3 newer 1
+  %4 = loom.barrier.arrive workgroup acq_rel workgroup
+  loom.barrier.wait %4
+  loom.prefetch %b with {}
+  scf.for %i = %n to %n step %n : i64 {
+    loom.pipeline %n
+    loom.schedule interleaved
+    loom.schedule.fence
+    %5 = loom.size %i
+  }
   loom.return
 }

@@ -111,10 +111,6 @@ def stated_limits() -> Iterator[Case]:
         "kernel.exit %e$ : i1\n" + store("%x0", "$"))), "number of exits")
     yield from edge("values in an encoding", 1024, lambda n: (
         "#a0 = #x\n" + lines(n, "#a$ = #x<inner=#a^>") + kernel()), "values in this encoding")
-    yield from edge("computed vector sizes", 128, lambda n: kernel(
-        "%lanes = kernel.subgroup.size : index\n" + lines(
-            n, "%s$ = index.add %lanes, %one : index\n%v$ = vector.splat %x0 : vector<[%s$]xf32>")),
-        "computed vector sizes")
     yield from edge("kernels of 100,000 ops", 6, lambda n: "".join(
         kernel(loops([49_500], "")).replace("@k", f"@k{k}")
         for k in range(n)), "ops in all kernels")

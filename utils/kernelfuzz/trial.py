@@ -11,6 +11,7 @@ import numpy as np
 
 from .device import Launch, Target, execute
 from .kernel import Kernel
+from .sizes import with_late_sizes
 
 # A chip of each family whose code differs, and its wave sizes.
 CHIPS = {
@@ -18,6 +19,8 @@ CHIPS = {
 }
 # The compiler counts as hung after this many CPU seconds for a file, and more for each kernel.
 FILE_SECONDS, KERNEL_SECONDS = 10, 0.2
+# The share of compiles in which the sizes of vectors are values.
+LATE_SHARE = 0.25
 
 
 class Case:
@@ -34,6 +37,9 @@ class Case:
     def text(self, chip: str) -> str:
         wave = self.wave(chip)
         body = self.kernel.text(chip, wave) if self.kernel.is_chip_specific else self.body
+        choices = random.Random(self.kernel.name + chip + "sizes")
+        if choices.random() < LATE_SHARE:
+            body = with_late_sizes(body, choices)
         return (f"amdgpu.target<{chip}> @{self.kernel.name}.target {{subgroup_size = {wave}}}\n"
                 + body)
 

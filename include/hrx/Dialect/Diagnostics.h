@@ -24,6 +24,9 @@ enum class Cause : uint8_t {
 
 Cause causeOf(Diag diagnostic);
 
+StringRef diagnosticName(Diag diagnostic);
+std::optional<Diag> diagnosticNamed(StringRef name);
+
 const char *diagnosticFormat(Diag diagnostic);
 
 /// Notes can be attached to the result, which converts to `failure()`.

@@ -19,6 +19,10 @@ public:
   Value constant(Type type, TypedAttr element);
   Value integer(Type type, int64_t value);
   Value floating(Type type, double value);
+  /// The same for the type of `model`, which may be a vector whose size is still to come.
+  Value integerLike(Value model, int64_t value);
+  Value floatingLike(Value model, double value);
+  Value constantLike(Value model, Value scalarConstant);
   Value i32(int64_t value) { return integer(getI32Type(), value); }
   Value i64(int64_t value) { return integer(getI64Type(), value); }
 
@@ -26,8 +30,8 @@ public:
   Value add(Value a, Value b);
   Value sub(Value a, Value b);
   Value mul(Value a, Value b);
-  Value add(Value a, int64_t b) { return add(a, integer(a.getType(), b)); }
-  Value mul(Value a, int64_t b) { return mul(a, integer(a.getType(), b)); }
+  Value add(Value a, int64_t b) { return add(a, integerLike(a, b)); }
+  Value mul(Value a, int64_t b) { return mul(a, integerLike(a, b)); }
   Value mask(Value a, int64_t bits);
   Value shiftLeft(Value a, int64_t count);
   Value shiftRight(Value a, int64_t count, bool isSigned = false);

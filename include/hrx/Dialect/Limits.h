@@ -13,14 +13,12 @@ inline constexpr int64_t tokenLength = 1024;
 inline constexpr int64_t listItems = 4096;
 /// The values in an encoding, counting those of the aliases that it names.
 inline constexpr int64_t encodingValues = 1024;
-/// The vector sizes in one body that only specialisation can tell.
-inline constexpr int64_t lateSizes = 128;
 /// Regions, calls and placeholders, each inside the last.
 inline constexpr int64_t nesting = 128;
 /// Ops in one kernel once it is inlined and unrolled.
 inline constexpr int64_t kernelOps = 250'000;
 /// Ops in all the records as they are parsed, and again in all the kernels as they are specialised.
-inline constexpr int64_t programOps = 600'000;
+inline constexpr int64_t totalOps = 600'000;
 /// An op on a vector counts once for so many lanes.
 inline constexpr int64_t lanesInAnOp = 4;
 inline constexpr int64_t programLaunches = 32'768;

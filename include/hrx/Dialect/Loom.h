@@ -46,10 +46,12 @@ std::string spellPredicate(PredicateOp predicate, function_ref<std::string(Value
 std::optional<int64_t> integerValue(Attribute constant);
 std::optional<int64_t> integerValue(Value value);
 
-/// Whether two signatures are the same, where an extent `[%_]` in `declared` stands for any.
-bool signatureFits(StringRef declared, StringRef used);
+/// An access's `cache_scope` and `cache_temporal`, as written. Null if it has neither.
+DictionaryAttr cacheHints(Operation *access);
+void setCacheHints(Operation *access, DictionaryAttr hints);
+bool isNonTemporal(Operation *access);
 
-/// 1 for a scalar.
+/// 1 for a scalar, and for a vector whose size is still to come.
 int64_t laneCount(Type type);
 
 /// `element`, or a vector of it, as `type` is a scalar or a vector.

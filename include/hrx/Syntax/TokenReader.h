@@ -34,10 +34,8 @@ public:
 
   template <typename... Args>
   [[noreturn]] void fail(const Token &token, Diag diagnostic, const Args &...args) {
-    if (!guessesSizes || holdsForAnySize(diagnostic)) {
-      ++errorCount;
-      report(locate(token), diagnostic, args...);
-    }
+    ++errorCount;
+    report(locate(token), diagnostic, args...);
     throw SyntaxError();
   }
   [[noreturn]] void failExpected(const Twine &what);
@@ -93,11 +91,8 @@ public:
 
   MLIRContext *const context;
   int64_t errorCount = 0;
-  /// Vectors of unknown size have been given any, so errors that may depend on it are not given.
-  bool guessesSizes = false;
 
 private:
-  static bool holdsForAnySize(Diag diagnostic);
   DictionaryAttr attributeEntries(StringRef open, StringRef close);
 
   const Source &source;

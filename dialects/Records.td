@@ -56,14 +56,14 @@ def KernelOp : RecordOp<"kernel", 2, !con(targetClause, (ins
 }
 
 def FuncOp : RecordOp<"func", 1, !con(targetClause, (ins
-    DefaultValuedStrAttr<StrAttr, "">:$signature, UnitAttr:$exported,
+    OptionalAttr<SignatureAttr>:$signature, UnitAttr:$exported,
     OptionalAttr<StrAttr>:$family, DefaultValuedAttr<I64Attr, "0">:$priority,
     UnitAttr:$is_program, OptionalAttr<StrArrayAttr>:$arg_names,
     OptionalAttr<StrArrayAttr>:$arg_types))> {
   let summary = "A function, a program or, with a `family`, one implementation of a template";
   let description = [{
-    `signature` is in Loom's spelling, which tells apart types that lower alike. A declaration
-    has an empty region. A template is chosen only where its `loom.require`s are proven.
+    A declaration has an empty region, and a stand-in no signature. A template is chosen only
+    where its `loom.require`s are proven.
   }];
   let regions = (region MaxSizedRegion<1>:$body);
   let assemblyFormat = "$symbol attr-dict-with-keyword $body";
@@ -88,11 +88,15 @@ def ReturnOp : LoomOp<"return", [Pure, Terminator,
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-class CallLikeOp<string mnemonic> : LoomOp<mnemonic> {
-  let arguments = (ins StrAttr:$callee, StrAttr:$signature, Variadic<AnyType>:$inputs);
+// `sizes` has the sizes of vectors that `signature` leaves dynamic.
+class CallLikeOp<string mnemonic> : LoomOp<mnemonic, [AttrSizedOperandSegments]> {
+  let arguments = (ins StrAttr:$callee, SignatureAttr:$signature, Variadic<AnyType>:$inputs,
+                       Variadic<I64>:$sizes);
   let results = (outs Variadic<AnyType>:$outputs);
-  let assemblyFormat =
-      "$callee `(` $inputs `)` `as` $signature attr-dict `:` functional-type($inputs, $outputs)";
+  let assemblyFormat = [{
+    $callee `(` $inputs `)` `as` $signature (`sizes` `[` $sizes^ `]`)? attr-dict
+    `:` functional-type($inputs, $outputs)
+  }];
 }
 
 def CallOp : CallLikeOp<"call"> {
@@ -121,16 +125,6 @@ def UndefinedOp : LoomOp<"undefined"> {
   let arguments = (ins StrAttr:$global, StrAttr:$hint);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$global attr-dict `:` type($result)";
-}
-
-def NeedSizeOp : LoomOp<"need_size"> {
-  let summary = "Ends a body that cannot be parsed further until `size` is known";
-  let description = [{
-    An MLIR vector's size is part of its type, but Loom's may depend on a parameter, the wave size
-    or a template. `known` holds the sizes that the same record has asked for before.
-  }];
-  let arguments = (ins I64:$size, I64Attr:$record, DenseI64ArrayAttr:$known);
-  let assemblyFormat = "$size `of` $record `after` $known attr-dict";
 }
 
 def PredicateOp : LoomOp<"predicate", [Computation]> {
