@@ -1,4 +1,5 @@
-/* libhrx-runtime: loads what hrxc compiled and runs it through HSA. docs/loader.md is the guide.
+/* libhrx-runtime: loads what hrxc compiled and runs it through HSA. docs/reference/loader.md is the
+ * guide.
  *
  * Work appears to run in the order of submission. Only work that touches the same bytes, with at
  * least one side writing, is really ordered.
@@ -226,7 +227,7 @@ HRX_API size_t hrx_graph_get_level_count(hrx_graph *graph) HRX_SYMBOL(graph_get_
 /* Queues all that has been recorded so far. */
 HRX_CHECKED_API hrx_error *hrx_graph_replay(hrx_graph *graph) HRX_SYMBOL(graph_replay);
 
-/* Programs: the launches of a `command.def`. docs/programs.md is the guide. */
+/* Programs: the launches of a `command.def`. docs/guides/programs.md is the guide. */
 
 /* A `command.parameter`. Later releases add fields at the end. */
 typedef struct hrx_parameter {

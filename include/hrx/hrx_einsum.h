@@ -1,5 +1,5 @@
 /* libhrx-einsum: plans a tensor operation as Loom source, and launches what hrxc makes of that
- * source. docs/einsum.md is the guide. The conventions are those of hrx.h. */
+ * source. docs/guides/einsum.md is the guide. The conventions are those of hrx.h. */
 #ifndef HRX_EINSUM_H
 #define HRX_EINSUM_H
 

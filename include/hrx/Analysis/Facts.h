@@ -38,7 +38,7 @@ public:
     size_t denialCount;
   };
 
-  /// Whether the predicate is sure to hold. docs/templates.md gives the rules.
+  /// Whether the predicate is sure to hold. docs/reference/templates.md gives the rules.
   bool proves(loom::PredicateKind kind, ValueRange operands) const;
   /// Whether the predicate is sure to be false.
   bool refutes(loom::PredicateKind kind, ValueRange operands) const;

@@ -6,8 +6,8 @@
 
 namespace hrx {
 
-/// The formulas are over the kernel's arguments, `gridNames` and the terms. docs/manifest.md gives
-/// the meaning of each part.
+/// The formulas are over the kernel's arguments, `gridNames` and the terms.
+/// docs/reference/manifest.md gives the meaning of each part.
 struct TouchedBytes {
   struct Range {
     std::string begin;

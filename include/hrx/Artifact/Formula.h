@@ -17,7 +17,7 @@ struct DataType;
 /// An expression over named signed 64-bit integers.
 ///
 /// The operators and their precedence are C's: `?: || && | ^ & == != < <= > >= << >> + - * / %`
-/// and unary `- ! ~`. `?:`, `&&` and `||` evaluate only what they need. docs/manifest.md
+/// and unary `- ! ~`. `?:`, `&&` and `||` evaluate only what they need. docs/reference/manifest.md
 /// lists the functions.
 /// A name is an identifier, or `%` and a Loom value name, which may hold `-` and `$` or be
 /// all digits; `%n` and `n` are the same name.

@@ -1,4 +1,4 @@
-// What a sanitized kernel leaves for the host. docs/sanitizer.md publishes this layout.
+// What a sanitized kernel leaves for the host. docs/guides/sanitizer.md publishes this layout.
 #pragma once
 
 #include <array>

@@ -5,7 +5,7 @@
 
 namespace hrx {
 
-/// Of the ways round faults in LLVM, which docs/workarounds.md describes.
+/// Of the ways round faults in LLVM, which docs/contributing/workarounds.md describes.
 std::set<std::string> workaroundNames();
 
 } // namespace hrx

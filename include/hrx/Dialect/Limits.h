@@ -1,4 +1,4 @@
-// Bounds on input, well above real use. docs/diagnostics.md lists them.
+// Bounds on input, well above real use. docs/reference/diagnostics.md lists them.
 #pragma once
 
 #include <cstdint>

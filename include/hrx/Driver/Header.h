@@ -1,4 +1,5 @@
-// `--header`: a manifest as C. docs/header.md describes the result, which users' code relies on.
+// `--header`: a manifest as C. docs/reference/header.md describes the result, which users' code
+// relies on.
 #pragma once
 
 #include "hrx/Artifact/Manifest.h"

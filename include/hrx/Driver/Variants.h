@@ -1,4 +1,4 @@
-// The file that `--variants` names. docs/variants.md describes it.
+// The file that `--variants` names. docs/guides/variants.md describes it.
 #pragma once
 
 #include "hrx/Compiler/Compile.h"

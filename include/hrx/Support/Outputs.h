@@ -1,4 +1,4 @@
-// How every tool writes its files. docs/diagnostics.md describes what users can rely on.
+// How every tool writes its files. docs/reference/diagnostics.md describes what users can rely on.
 #pragma once
 
 #include "hrx/Support/Result.h"

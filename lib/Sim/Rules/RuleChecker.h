@@ -1,4 +1,4 @@
-// Holds one wave to the rules that hardware leaves to software: docs/hardware-rules.md.
+// Holds one wave to the rules that hardware leaves to software: docs/reference/hardware-rules.md.
 #pragma once
 
 #include "Rules/AluWaits.h"

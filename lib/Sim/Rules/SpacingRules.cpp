@@ -1,4 +1,5 @@
-// docs/hardware-rules.md gives the sources in full. Rows for what is not simulated are left out.
+// docs/reference/hardware-rules.md gives the sources in full. Rows for what is not simulated are
+// left out.
 #include "Rules/SpacingRules.h"
 
 namespace hrx::sim {
