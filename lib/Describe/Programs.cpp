@@ -45,12 +45,14 @@ static Range rangeAt(Value address) {
   return range;
 }
 
-/// The offsets and sizes of all the program's ranges.
+/// The offsets and sizes of all the program's ranges, and of the views that they are cut from.
 static SmallVector<Value> byteCounts(loom::ProgramOp program) {
   SmallVector<Value> values;
   program.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op).Case<loom::AdvanceOp, loom::WindowOp, loom::TemporaryOp>(
         [&](auto address) { values.push_back(address.getBytes()); });
+    if (op->hasAttr(comparesSizesAttrName))
+      llvm::append_range(values, op->getOperands());
   });
   return values;
 }

@@ -35,7 +35,7 @@ private:
   StringRef nameOf(Value buffer);
   LogicalResult narrow(loom::WindowOp window, Range &range);
   LogicalResult derive(Operation *op);
-  void resolveWholeBuffers(loom::LaunchOp launch);
+  void restateInputs(loom::LaunchOp launch);
 
   loom::ProgramOp program;
   /// An address that is chosen at run time has none.
@@ -153,8 +153,12 @@ LogicalResult ProgramRanges::narrow(loom::WindowOp window, Range &range) {
   if (wanted && left && *wanted > *left)
     return report(window.getLoc(), Diag::ViewTooLarge, *wanted, std::max<int64_t>(*left, 0),
                   nameOf(range.buffer));
-  if (range.end && range.size != bytes && !(wanted && left))
-    b.make<loom::RequireOp>(b.compare(arith::CmpIPredicate::sle, bytes, range.size));
+  if (range.end && range.size != bytes && !(wanted && left)) {
+    Value fits = b.compare(arith::CmpIPredicate::sle, bytes, range.size);
+    if (auto test = fits.getDefiningOp<arith::CmpIOp>())
+      test->setAttr(comparesSizesAttrName, b.getUnitAttr());
+    b.make<loom::RequireOp>(fits);
+  }
   range.size = bytes;
   range.end = b.add(range.offset, bytes);
   return success();
@@ -174,17 +178,14 @@ LogicalResult ProgramRanges::derive(Operation *op) {
   } else if (auto window = dyn_cast<loom::WindowOp>(op); window && failed(narrow(window, range))) {
     return failure();
   }
-  Value address = addressOf(range, b);
-  ranges[address] = range;
-  replaceOp(op, address);
+  ranges[op->getResult(0)] = range;
   return success();
 }
 
-/// No op derives the address of a whole buffer, so `derive` has not met it.
-void ProgramRanges::resolveWholeBuffers(loom::LaunchOp launch) {
+void ProgramRanges::restateInputs(loom::LaunchOp launch) {
   Emitter b(launch);
   for (OpOperand &input : launch.getInputsMutable())
-    if (Range range = ranges.lookup(input.get()); input.get() == range.buffer)
+    if (Range range = ranges.lookup(input.get()); range.buffer)
       input.set(addressOf(range, b));
 }
 
@@ -202,10 +203,13 @@ LogicalResult ProgramRanges::resolve() {
     if (isa<loom::AdvanceOp, loom::BufferAssumeOp, loom::ParameterOp, loom::WindowOp>(op))
       return derive(op);
     if (auto launch = dyn_cast<loom::LaunchOp>(op))
-      resolveWholeBuffers(launch);
+      restateInputs(launch);
     return success();
   });
-  return failure(walk.wasInterrupted());
+  if (walk.wasInterrupted())
+    return failure();
+  eraseDeadOps(program.getBody());
+  return success();
 }
 
 LogicalResult resolveRanges(loom::ProgramOp program) { return ProgramRanges(program).resolve(); }

@@ -40,7 +40,8 @@ static LogicalResult fit(loom::LaunchOp launch, loom::KernelOp kernel) {
   Emitter b(launch);
   for (auto [input, bytes] :
        llvm::zip(launch.getInputsMutable(), kernel.getViewBytes().value_or(ArrayRef<int64_t>())))
-    if (bytes > 0)
+    if (auto view = input.get().getDefiningOp<loom::WindowOp>();
+        bytes > 0 && (!view || loom::integerValue(view.getBytes()) != bytes))
       input.set(b.make<loom::WindowOp>(input.get(), b.i64(bytes)));
   for (auto [count, least, most] :
        llvm::zip(launch.getWorkgroups(), *kernel.getMinWorkgroups(), *kernel.getMaxWorkgroups())) {

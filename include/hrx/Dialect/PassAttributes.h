@@ -21,4 +21,7 @@ inline constexpr llvm::StringLiteral parametersAttrName = "loom.parameters";
 /// On a `loom.advance` in a resolved program: the position of the parameter that it points into.
 inline constexpr llvm::StringLiteral inParameterAttrName = "loom.in_parameter";
 
+/// On a comparison in a resolved program: its operands are sizes in bytes, which must not wrap.
+inline constexpr llvm::StringLiteral comparesSizesAttrName = "loom.compares_sizes";
+
 } // namespace hrx
