@@ -1,4 +1,4 @@
-"""Hides the sizes of a kernel's vectors from the importer, so that specialisation must find them."""
+"""Hides the sizes of vectors from the importer, so that specialisation must find them."""
 import random
 import re
 

@@ -22,6 +22,8 @@ NEVER = {
 
 # Names that stay behind a seam, and the paths in which they may not stand.
 HIDDEN_NAMES = [
+    ("make<|Emitter", "(lib|include/hrx)/Syntax/"),
+    ("bindingsAttrName", "(lib|include/hrx)/Import/"),
     ("(?i)amdgcn|amdgpu|ocml", "lib/(Analysis|Transforms|Describe|Conversion|Compiler)/"),
     (r"hsa_\w+_t\b|\bPacket\b", "lib/Runtime/(?!HSA/)"),
 ]
