@@ -154,9 +154,13 @@ private:
   /// They use values that are copies already. `build` gives the one result, if there is one.
   FailureOr<Values> copyBuilt(Operation *op, function_ref<Value(Emitter &)> build) {
     Block built;
-    Emitter aside(op->getLoc(), op->getContext());
+    auto name = dyn_cast<NameLoc>(op->getLoc());
+    Emitter aside(name ? name.getChildLoc() : op->getLoc(), op->getContext());
     aside.setInsertionPointToEnd(&built);
     Value result = build(aside);
+    // Only the result takes the source's name.
+    if (result && result.getParentBlock() == &built)
+      result.setLoc(op->getLoc());
     IRMapping values;
     llvm::SaveAndRestore inBuilt(mapping, &values);
     if (failed(copyEach(built)))

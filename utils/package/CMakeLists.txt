@@ -38,6 +38,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/defs.bzl DESTINATION ${CMAKE_INSTALL_D
 install(FILES ${PROJECT_SOURCE_DIR}/docs/manifest.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/hrx)
 # These lie as in the source tree, so that their links hold.
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/dialects/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/dialects)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 
 # The notices of the Debian packages whose code ends up inside ours, and the licences they cite.
