@@ -1,7 +1,7 @@
 # Only the headers are needed: the HSA library itself is loaded at run time.
 find_path(HRX_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
 
-# Apart, because the compiler needs it for `--target native`.
+# This is a library of its own because the compiler needs it for `--target native`.
 hrx_add_library(hrxHsa
   SOURCES HSA/CopyRings.cpp HSA/GpuStatus.cpp HSA/Hsa.cpp HSA/InstalledGpus.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS})

@@ -57,7 +57,8 @@ struct Copy {
 };
 
 /// Commands of a graph that may run together. Each must follow the commands of earlier levels that
-/// its uses conflict with. It need not wait for any other command.
+/// its uses conflict with. It need not wait for any other command. A program may promise that two
+/// launches are independent, so several commands of one level may write the same bytes.
 struct Level {
   std::vector<Dispatch> dispatches;
   std::vector<Copy> copies;

@@ -24,8 +24,7 @@ InFlight::Slot &InFlight::beginCommand(std::span<const Use> uses, uint64_t stage
 }
 
 /// Unlike a kernel, a transfer may overtake a replay, so its conflicts with replays are listed.
-void InFlight::countTransfer(std::span<const Use> uses) {
-  ++counts.transfers;
+void InFlight::dependOnReplays(std::span<const Use> uses) {
   for (Use use : uses)
     findReplayConflicts(use, dependencies);
 }
@@ -34,7 +33,8 @@ void InFlight::submit(Dispatch &dispatch) {
   Slot &slot = beginCommand(dispatch.uses, dispatch.stagedBytes);
   slot.owners.swap(dispatch.owners);
   if (dispatch.isTransfer) {
-    countTransfer(dispatch.uses);
+    ++counts.transfers;
+    dependOnReplays(dispatch.uses);
   } else {
     ++counts.dispatches;
     slot.kernel = dispatch.kernel;
@@ -48,7 +48,8 @@ void InFlight::submit(const Copy &copy) {
   Slot &slot = beginCommand(uses, copy.stagedBytes);
   slot.uses.assign(uses.begin(), uses.end());
   slot.owners = {copy.from.allocation, copy.to.allocation};
-  countTransfer(uses);
+  ++counts.transfers;
+  dependOnReplays(uses);
   executor().submit(copy, dependencies);
 }
 

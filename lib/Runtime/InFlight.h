@@ -64,7 +64,7 @@ private:
   const Slot &slotOf(WorkId work) const { return slots[work & slotMask]; }
 
   Slot &beginCommand(std::span<const Use> uses, uint64_t stagedBytes);
-  void countTransfer(std::span<const Use> uses);
+  void dependOnReplays(std::span<const Use> uses);
   void findReplayConflicts(Use use, std::vector<WorkId> &conflicts) const;
   void retireOldest();
   std::set<std::string_view> runningKernels() const;

@@ -13,8 +13,8 @@ struct Lifetime {
   uint64_t bytes;
 };
 
-/// Blocks of memory, each shared by temporaries that are never live in the same level. A barrier
-/// lies between two levels anyway, so sharing delays nothing.
+/// Blocks of memory, each shared by temporaries that are never live in the same level. Sharing
+/// delays nothing where a barrier lies between two levels anyway, as it does on HSA.
 struct TemporaryBlocks {
   explicit TemporaryBlocks(std::span<const Lifetime> lifetimes);
 

@@ -1,4 +1,5 @@
-// For the project's other C libraries, whose errors the loader releases. It is not installed.
+// For the project's other C libraries, whose errors the loader releases. It is not installed,
+// but installed libraries import the symbol, so it must stay for as long as the loader's soname.
 #pragma once
 
 #include "hrx/hrx.h"
