@@ -18,10 +18,10 @@ void Signal::arm(const Agent &owner) {
 
 bool Signal::settle() const {
   constexpr std::chrono::seconds patienceAfterFault{5};
-  Clock::time_point deadline = Clock::now() + patienceAfterFault;
+  Clock::time_point deadline = Clock::time_point::max();
   for (Poller poller; agent->hsa.signal_load_scacquire(signal) > 0; pause(poller)) {
-    if (!agent->fault.isRaised())
-      deadline = Clock::now() + patienceAfterFault;
+    if (agent->fault.isRaised())
+      deadline = std::min(deadline, Clock::now() + patienceAfterFault);
     if (agent->status.isLost() || Clock::now() > deadline)
       return false;
   }
