@@ -211,7 +211,7 @@ void Device::download(std::byte *to, const Region &from) {
     std::unique_ptr<Fetch> next;
     if (started < from.size) {
       nextStaged = staging.take(std::min(pieceBytes, from.size - started));
-      next = inFlight.executor().startFetch(nextStaged, from.data() + started);
+      next = inFlight.executor().startFetch(nextStaged, from.part(started, nextStaged.size));
       started += nextStaged.size;
     }
     if (fetch) {
@@ -231,7 +231,7 @@ Mapping Device::map(const Region &region, hrx_map_mode mode) {
   Region view = region.allocation->pool == Pool::Host ? region : takeStaging(region.size);
   Backlog::Ticket ticket = claim(region, mode, [&] {
     if (needsStaging(region) && mode != HRX_MAP_OVERWRITE)
-      inFlight.executor().startFetch(view, region.data())->finish();
+      inFlight.executor().startFetch(view, region)->finish();
   });
   return {region, mode, ticket, view};
 }
@@ -299,6 +299,8 @@ void Device::awaitRoom(Lock &lock, const Batch *batch, uint64_t stagedBytes) {
   for (Poller poller; !inFlight.hasRoom(batch, stagedBytes); inFlight.retireFinished())
     if (stagedBytes == 0 || !inFlight.releaseStaging())
       pause(lock, poller, inFlight.lastRetired() + 1);
+  // The device may have stopped while the lock was released.
+  inFlight.checkFault();
 }
 
 void Device::awaitSubmitted(Lock &lock, Deadline deadline) {

@@ -71,7 +71,8 @@ struct LoadedKernel {
   std::optional<uint64_t> sliceSizesMark;
 };
 
-/// A copy to host memory that is under way. Destroying it waits for the copy.
+/// A copy to host memory that is under way. Destroying it waits for the copy. If the device has
+/// stopped and the copy does not end, the executor keeps both regions alive.
 class Fetch {
 public:
   virtual ~Fetch() = default;
@@ -82,7 +83,8 @@ public:
 /// Runs commands, which are numbered from 1 in the order of submission. The caller tracks the
 /// hazards, and keeps the memory and the code of each command alive until it is retired.
 ///
-/// The methods are called under the device's lock and do not wait for work, except the last three.
+/// The methods are called under the device's lock and do not wait for work, unless noted. A
+/// submission that throws stops the device, and no other follows it.
 class Executor {
 public:
   /// Waits for the commands, or as far as it can if the device has stopped.
@@ -111,11 +113,13 @@ public:
   /// For `hrx_device_statistics::barriers`.
   virtual uint64_t barrierCount() const = 0;
 
+  // The rest are called without the lock, from any thread, and may wait.
+
   /// Polls the command for at most this long, and returns whether it has finished. If another
   /// thread retires the command meanwhile, the answer may be either.
   virtual bool spin(WorkId work, std::chrono::nanoseconds time) const = 0;
   /// Starts to copy device memory whose writers have finished. It must not wait for any command.
-  virtual std::unique_ptr<Fetch> startFetch(const Region &to, const std::byte *from) = 0;
+  virtual std::unique_ptr<Fetch> startFetch(const Region &to, const Region &from) = 0;
   /// Works after a trap. Empty if the module is not sanitized, or a fault has made the report
   /// unreadable.
   virtual std::optional<SanitizerReport> fetchReport(const Module &module) = 0;

@@ -39,6 +39,52 @@ TEST_F(Faults, ACopyThatFailsOnTheEngineStopsTheDevice) {
   EXPECT_ERROR(device->wait(), DEVICE_FAULT, "a copy failed");
 }
 
+TEST_F(Faults, AReadThatFailsWaitsForThePieceThatIsUnderWay) {
+  open({}, {.failsCopies = true});
+  EXPECT_ERROR(download<char>(device->allocate(12 << 20)), DEVICE_FAULT, "a copy failed");
+  EXPECT_EQ(std::ranges::count(events, mock::Event::Copy, &mock::Event::kind), 2);
+  EXPECT_THAT(events, testing::Each(testing::Field(&mock::Event::finished, true)));
+}
+
+TEST_F(Faults, AReadThatIsGivenUpKeepsItsMemoryAndSignals) {
+  // A kernel fetches the first. The engine fetches the second, into memory that no pool keeps.
+  for (uint64_t size : {4, 64 << 20}) {
+    open();
+    Buffer buffer = device->allocate(size);
+    int objectsInUse = 0;
+    mock::state().stalled = true;
+    mock::state().whileWaiting = [&] {
+      objectsInUse = mock::state().liveObjects;
+      mock::raiseReset();
+    };
+    EXPECT_ERROR(Mapping(buffer, HRX_MAP_READ), DEVICE_FAULT, "was reset");
+    EXPECT_FALSE(events.back().finished);
+    buffer.reset();
+    EXPECT_EQ(mock::state().liveObjects, objectsInUse) << size;
+    mock::state().whileWaiting = nullptr;
+  }
+}
+
+TEST_F(Faults, WorkThatWaitedForRoomIsNotSubmittedToAStoppedDevice) {
+  open({.max_in_flight = 1});
+  writer.dispatch({device->allocate(4)});
+  Buffer buffer = device->allocate(4);
+  mock::state().whileWaiting = [] { mock::raiseQueueError(HSA_STATUS_ERROR_EXCEPTION); };
+  EXPECT_ERROR(upload(buffer, std::vector{1}), DEVICE_FAULT, "a kernel trapped");
+  EXPECT_EQ(events.size(), 1U);
+}
+
+TEST_F(Faults, ASubmissionThatFailsStopsTheDevice) {
+  Buffer buffer = device->allocate(4, HRX_MEMORY_HOST);
+  writer.dispatch({buffer});
+  mock::state().createsSignals = false;
+  EXPECT_ERROR(writer.dispatch({buffer}), DEVICE_FAULT, "cannot create a signal");
+  mock::finish(0);
+  EXPECT_ERROR(device->wait(), DEVICE_FAULT, "cannot create a signal");
+  EXPECT_ERROR(download<int>(buffer), DEVICE_FAULT, "cannot create a signal");
+  EXPECT_EQ(events.size(), 1U);
+}
+
 TEST_F(Faults, ATrapNamesTheKernelsThatWereRunning) {
   Buffer buffer = device->allocate(12);
   load(bufferKernel("done", {Access::Write})).dispatch({buffer.slice(0, 4)});

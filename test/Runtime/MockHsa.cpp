@@ -341,6 +341,8 @@ hsa_status_t hsa_amd_memory_async_copy(void *to, hsa_agent_t toAgent, const void
 
 hsa_status_t hsa_signal_create(hsa_signal_value_t value, uint32_t consumerCount,
                                const hsa_agent_t *consumers, hsa_signal_t *signal) {
+  if (!current.createsSignals)
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   bool wakesHost = consumerCount != 1 || consumers->handle == cpu.handle;
   *signal = std::bit_cast<hsa_signal_t>(new Signal{value, wakesHost});
   return count(1);
@@ -374,6 +376,8 @@ void hsa_signal_store_screlease(hsa_signal_t signal, hsa_signal_value_t value) {
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t,
                                              hsa_signal_value_t, uint64_t timeout,
                                              hsa_wait_state_t) {
+  if (current.whileWaiting)
+    current.whileWaiting();
   if (current.stalled) {
     std::this_thread::sleep_for(std::chrono::nanoseconds(timeout));
   } else if (current.discards) {

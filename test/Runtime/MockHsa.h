@@ -67,6 +67,9 @@ struct State {
   bool discards = false;
   /// Copies on the engine end with an error.
   bool failsCopies = false;
+  bool createsSignals = true;
+  /// Called inside `hsa_signal_wait_scacquire`, before anything finishes.
+  std::function<void()> whileWaiting;
   /// Called inside `hsa_executable_freeze`.
   std::function<void()> whileFreezing;
   uint64_t gpuHandle = newAgentHandle();

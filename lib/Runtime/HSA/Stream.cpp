@@ -272,7 +272,7 @@ std::optional<SanitizerReport> Stream::fetchReport(const Module &module) {
     return std::nullopt;
   SanitizerReport report{};
   Region staged{agent.allocate(Pool::Host, sizeof report), 0, sizeof report};
-  startFetch(staged, variable)->finish();
+  transfers.startFetch(staged, variable, module.shared_from_this())->finish();
   std::memcpy(&report, staged.data(), sizeof report);
   return report;
 }

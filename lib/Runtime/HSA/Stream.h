@@ -30,8 +30,8 @@ public:
   bool spin(WorkId work, std::chrono::nanoseconds time) const override {
     return slotOf(work).done.spin(time);
   }
-  std::unique_ptr<Fetch> startFetch(const Region &to, const std::byte *from) final {
-    return transfers.startFetch(to, from);
+  std::unique_ptr<Fetch> startFetch(const Region &to, const Region &from) final {
+    return transfers.startFetch(to, from.data(), from.allocation);
   }
   std::optional<SanitizerReport> fetchReport(const Module &module) override;
 

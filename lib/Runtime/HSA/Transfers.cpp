@@ -7,27 +7,43 @@ namespace hrx::runtime::hsa {
 
 static constexpr uint32_t sideQueueSize = 1024;
 
+/// What must not be freed or reused while a fetch may be running.
+struct Transfers::FetchResources {
+  Region to;
+  Owner source;
+  Region kernargs;
+  Signal gate;
+  Signal done;
+};
+
 struct Transfers::SignalledFetch final : Fetch {
-  SignalledFetch(const Fault &fault, Region to) : fault(fault), to(std::move(to)) {}
-  /// The memory and the signals must not be given back while the copy may be running.
+  SignalledFetch(Transfers &transfers, std::shared_ptr<FetchResources> resources)
+      : transfers(transfers), resources(std::move(resources)) {}
   ~SignalledFetch() override {
     if (isRunning)
-      done.settle();
+      transfers.settleOrKeep(resources->done, resources);
   }
 
   void finish() override {
     isRunning = false;
-    if (!done.settle() || !done.isDone())
-      fault.check();
+    if (!transfers.settleOrKeep(resources->done, resources) || !resources->done.isDone())
+      transfers.agent.fault.check();
   }
 
-  const Fault &fault;
-  Region to;
-  Region kernargs;
-  Signal gate;
-  Signal done;
+  Transfers &transfers;
+  const std::shared_ptr<FetchResources> resources;
   bool isRunning = false;
 };
+
+/// As `Signal::settle`. If that gives up, the work may yet run, so `used` stays until the device
+/// closes.
+bool Transfers::settleOrKeep(const Signal &signal, Owner used) {
+  if (signal.settle())
+    return true;
+  std::scoped_lock lock(mutex);
+  unsettled.push_back(std::move(used));
+  return false;
+}
 
 void Transfers::submitAside(const Packet &packet, bool barrier, hsa_signal_t completion) {
   std::scoped_lock lock(mutex);
@@ -55,7 +71,7 @@ void Transfers::startOnEngine(std::byte *to, const std::byte *from, uint64_t siz
                   "start a copy");
 }
 
-void Transfers::fetchWithKernel(SignalledFetch &fetch, const std::byte *from) {
+void Transfers::fetchWithKernel(FetchResources &fetch, const std::byte *from) {
   Dispatch dispatch = kernels.copyFrom(from, fetch.to);
   fetch.kernargs = agent.kernargBlocks.take(dispatch.arguments.size());
   agent.storeKernargs(fetch.kernargs.data(), dispatch.arguments);
@@ -63,27 +79,32 @@ void Transfers::fetchWithKernel(SignalledFetch &fetch, const std::byte *from) {
 }
 
 /// Does nothing and returns false if the copy would queue behind one that waits.
-bool Transfers::fetchWithEngine(SignalledFetch &fetch, const std::byte *from) {
+bool Transfers::fetchWithEngine(const std::shared_ptr<FetchResources> &fetch,
+                                const std::byte *from) {
   std::scoped_lock admission(agent.status.rings.admission);
   if (agent.status.rings.isHeldUp(Direction::ToHost))
     return false;
-  fetch.gate.arm(agent);
-  submitAside(gatePacket(), /*barrier=*/false, fetch.gate.handle());
+  fetch->gate.arm(agent);
+  submitAside(gatePacket(), /*barrier=*/false, fetch->gate.handle());
   try {
-    startOnEngine(fetch.to.data(), from, fetch.to.size, Direction::ToHost, fetch.gate, fetch.done);
+    startOnEngine(fetch->to.data(), from, fetch->to.size, Direction::ToHost, fetch->gate,
+                  fetch->done);
   } catch (const hrx_error &) {
     // Only the gate is in flight, and its signal has to outlive it.
-    fetch.gate.settle();
+    settleOrKeep(fetch->gate, fetch);
     throw;
   }
   return true;
 }
 
-std::unique_ptr<Fetch> Transfers::startFetch(const Region &to, const std::byte *from) {
-  auto fetch = std::make_unique<SignalledFetch>(agent.fault, to);
-  fetch->done.arm(agent);
-  if (to.size < Copy::smallestForEngine || !fetchWithEngine(*fetch, from))
-    fetchWithKernel(*fetch, from);
+std::unique_ptr<Fetch> Transfers::startFetch(const Region &to, const std::byte *from,
+                                             Owner source) {
+  auto resources = std::make_shared<FetchResources>(to, std::move(source));
+  resources->done.arm(agent);
+  // It is made first, so that nothing can throw once the copy has started.
+  auto fetch = std::make_unique<SignalledFetch>(*this, resources);
+  if (to.size < Copy::smallestForEngine || !fetchWithEngine(resources, from))
+    fetchWithKernel(*resources, from);
   fetch->isRunning = true;
   return fetch;
 }

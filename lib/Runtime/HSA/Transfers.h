@@ -23,19 +23,23 @@ public:
   void startOnEngine(std::byte *to, const std::byte *from, uint64_t size, Direction direction,
                      const Signal &gate, const Signal &done) const;
 
-  /// As `Executor::startFetch`. It works after a trap too.
-  std::unique_ptr<Fetch> startFetch(const Region &to, const std::byte *from);
+  /// As `Executor::startFetch`. It works after a trap too. `source` keeps `from` alive.
+  std::unique_ptr<Fetch> startFetch(const Region &to, const std::byte *from, Owner source);
 
   const TransferKernels &kernels;
 
 private:
+  struct FetchResources;
   struct SignalledFetch;
 
-  void fetchWithKernel(SignalledFetch &fetch, const std::byte *from);
-  bool fetchWithEngine(SignalledFetch &fetch, const std::byte *from);
+  void fetchWithKernel(FetchResources &fetch, const std::byte *from);
+  bool fetchWithEngine(const std::shared_ptr<FetchResources> &fetch, const std::byte *from);
+  bool settleOrKeep(const Signal &signal, Owner used);
 
   Agent &agent;
   std::mutex mutex;
+  /// What the fetches that were given up use. It must outlive the side queue.
+  std::vector<Owner> unsettled;
   /// Made when it is first needed.
   std::optional<Queue> sideQueue;
 };
