@@ -78,7 +78,7 @@ LogicalResult Pipeline::read(const Excerpt *excerpt) {
   if (failed(parse(*sources)))
     return failure();
   if (job.emit == Emit::Mlir) {
-    program->print(out, printingFlags(job));
+    module->print(out, printingFlags(job));
     out << '\n';
     return success();
   }
@@ -98,13 +98,13 @@ LogicalResult Pipeline::optimize(const TargetId &target) {
     return failure();
   StageTimer timer(log, "optimise");
   backend = createBackend(target, job.withoutWorkarounds);
-  return check(backend->optimize(*module));
+  return check(backend->optimize(*llvmModule));
 }
 
 LogicalResult Pipeline::generateEachKernel() {
   StageTimer timer(log, "generate");
   for (const KernelEntry &entry : outcome.manifest.kernels) {
-    std::unique_ptr<llvm::Module> alone = isolateKernel(*module, entry.symbol);
+    std::unique_ptr<llvm::Module> alone = isolateKernel(*llvmModule, entry.symbol);
     if (failed(
             check(backend->emit(*alone, CodeFormat::Object).moveInto(outcome.code.emplace_back()))))
       return failure();
@@ -131,12 +131,12 @@ LogicalResult Pipeline::absorb(llvm::iterator_range<std::deque<Outcome>::iterato
 LogicalResult Pipeline::generate() {
   StageTimer timer(log, "generate");
   if (job.emit == Emit::Llvm) {
-    llvm::raw_string_ostream(outcome.output) << *module;
+    llvm::raw_string_ostream(outcome.output) << *llvmModule;
     return success();
   }
   using enum CodeFormat;
-  return check(
-      backend->emit(*module, job.emit == Emit::Asm ? Assembly : Object).moveInto(outcome.output));
+  return check(backend->emit(*llvmModule, job.emit == Emit::Asm ? Assembly : Object)
+                   .moveInto(outcome.output));
 }
 
 LogicalResult Pipeline::link() {
@@ -169,16 +169,16 @@ LogicalResult Pipeline::link() {
 
 LogicalResult Pipeline::parse(ArrayRef<Source> sources) {
   StageTimer timer(log, "parse");
-  program = ModuleOp::create(job.sources.empty() ? UnknownLoc::get(&context)
-                                                 : Location(FileLineColLoc::get(
-                                                       &context, job.sources.front().name, 1, 1)));
+  module = ModuleOp::create(job.sources.empty() ? UnknownLoc::get(&context)
+                                                : Location(FileLineColLoc::get(
+                                                      &context, job.sources.front().name, 1, 1)));
   NamedAttrList bindings;
   for (const auto &[name, text] : job.config)
     bindings.set(name, parseBinding(text, &context));
   if (!bindings.empty())
-    (*program)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
-  return success(succeeded(importSources(sources, *program, job.roots)) &&
-                 succeeded(verify(*program)));
+    (*module)->setAttr(loom::bindingsAttrName, bindings.getDictionary(&context));
+  return success(succeeded(importSources(sources, *module, job.roots)) &&
+                 succeeded(verify(*module)));
 }
 
 LogicalResult Pipeline::runPasses(AddPasses addPasses) {
@@ -193,7 +193,7 @@ LogicalResult Pipeline::runPasses(AddPasses addPasses) {
         [&](Pass *pass, Operation *) { return job.printAfter.contains(pass->getArgument().str()); },
         /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false,
         /*printAfterOnlyOnFailure=*/false, out, printingFlags(job));
-  return manager.run(*program);
+  return manager.run(*module);
 }
 
 LogicalResult Pipeline::specializeAndDescribe(const TargetId &target) {
@@ -204,8 +204,8 @@ LogicalResult Pipeline::specializeAndDescribe(const TargetId &target) {
 
 LogicalResult Pipeline::describe(const TargetId &target) {
   Manifest &manifest = outcome.manifest;
-  auto kernels = program->getOps<loom::KernelOp>();
-  firstKernel = kernels.empty() ? program->getLoc() : (*kernels.begin()).getLoc();
+  auto kernels = module->getOps<loom::KernelOp>();
+  firstKernel = kernels.empty() ? module->getLoc() : (*kernels.begin()).getLoc();
   bool isValid = true;
   for (loom::KernelOp kernel : kernels) {
     FailureOr<KernelEntry> entry = describeKernel(kernel, job.sanitize);
@@ -218,7 +218,7 @@ LogicalResult Pipeline::describe(const TargetId &target) {
     manifest.kernels.push_back(std::move(*entry));
   }
   FailureOr<std::vector<ProgramEntry>> programs;
-  if (!isValid || failed(programs = describePrograms(*program, manifest.kernels)))
+  if (!isValid || failed(programs = describePrograms(*module, manifest.kernels)))
     return failure();
   manifest.programs = std::move(*programs);
   for (ProgramEntry &entry : manifest.programs) {
@@ -226,7 +226,7 @@ LogicalResult Pipeline::describe(const TargetId &target) {
     entry.variant = key;
   }
   if (manifest.kernels.empty() && manifest.programs.empty())
-    return report(program->getLoc(), Diag::NoKernels);
+    return report(module->getLoc(), Diag::NoKernels);
   return success();
 }
 
@@ -234,15 +234,14 @@ LogicalResult Pipeline::lower() {
   StageTimer timer(log, "lower");
   if (failed(runPasses(addOptimizePasses)))
     return failure();
-  for (auto [entry, kernel] :
-       llvm::zip(outcome.manifest.kernels, program->getOps<loom::KernelOp>()))
+  for (auto [entry, kernel] : llvm::zip(outcome.manifest.kernels, module->getOps<loom::KernelOp>()))
     entry.sanitizerSites = describeSanitizerSites(kernel);
-  if (failed(runPasses(addLowerPasses)) || failed(verify(*program)))
+  if (failed(runPasses(addLowerPasses)) || failed(verify(*module)))
     return failure();
   if (job.lineTables)
-    addLineTables(*program);
-  module = translateToLLVM(*program, llvmContext);
-  return success(module != nullptr);
+    addLineTables(*module);
+  llvmModule = translateToLLVM(*module, llvmContext);
+  return success(llvmModule != nullptr);
 }
 
 LogicalResult Pipeline::check(llvm::Error error) {

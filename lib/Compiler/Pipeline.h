@@ -39,7 +39,7 @@ public:
 
   bool isPastLimit() const { return collector.hasSeenLimit(); }
 
-  FailureOr<SmallVector<TargetId>> targets() { return chooseTargets(job, *program); }
+  FailureOr<SmallVector<TargetId>> targets() { return chooseTargets(job, *module); }
 
   /// Only the first call does anything.
   LogicalResult specialize(const TargetId &target);
@@ -79,14 +79,14 @@ private:
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Placeholders placeholders;
   DiagnosticCollector collector;
-  OwningOpRef<ModuleOp> program;
+  OwningOpRef<ModuleOp> module;
   std::optional<LogicalResult> specialized;
   LocationAttr firstKernel;
   llvm::StringMap<LocationAttr> kernelLocations;
   /// The variants of the manifest's later kernels, by position.
   DenseMap<size_t, Outcome *> absorbedFrom;
   llvm::LLVMContext llvmContext;
-  std::unique_ptr<llvm::Module> module;
+  std::unique_ptr<llvm::Module> llvmModule;
   std::unique_ptr<Backend> backend;
 };
 

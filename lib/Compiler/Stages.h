@@ -1,4 +1,4 @@
-// The stages that `compile` strings together.
+// The steps of a `Pipeline` that have files of their own.
 #pragma once
 
 #include "DiagnosticCollector.h"
@@ -21,7 +21,7 @@ std::vector<Source> copyExcerpt(const Excerpt &excerpt, DiagnosticCollector &col
                                 MLIRContext *context);
 
 /// Those asked for; else those that the kernels name; else those of any target record.
-FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program);
+FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp module);
 
 /// A module that has only this kernel and what it uses.
 std::unique_ptr<llvm::Module> isolateKernel(const llvm::Module &module, StringRef symbol);

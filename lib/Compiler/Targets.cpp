@@ -49,9 +49,9 @@ static FailureOr<SmallVector<TargetId>> parseTargets(ArrayRef<std::string> names
   return targets;
 }
 
-FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program) {
+FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp module) {
   if (!job.targets.empty())
-    return parseTargets(job.targets, UnknownLoc::get(program.getContext()));
+    return parseTargets(job.targets, UnknownLoc::get(module.getContext()));
 
   SmallVector<TargetId> targets;
   auto add = [&](StringRef name) {
@@ -60,8 +60,8 @@ FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program)
       targets.push_back(target);
   };
   loom::KernelOp pinned;
-  std::vector<std::string> roots = withLaunchedKernels(program, job.roots);
-  for (auto kernel : program.getOps<loom::KernelOp>())
+  std::vector<std::string> roots = withLaunchedKernels(module, job.roots);
+  for (auto kernel : module.getOps<loom::KernelOp>())
     if (kernel.getChip() && isRequested(kernel, roots)) {
       pinned = kernel;
       add(*kernel.getChip());
@@ -73,7 +73,7 @@ FailureOr<SmallVector<TargetId>> chooseTargets(const Job &job, ModuleOp program)
     targets.push_back(*target);
   }
   if (targets.empty())
-    for (auto record : program.getOps<loom::TargetOp>())
+    for (auto record : module.getOps<loom::TargetOp>())
       add(record.getChip());
   if (targets.empty())
     targets.push_back({&Chip::fallback()});

@@ -28,9 +28,9 @@ static SmallVector<Op> toCarryOver(SmallVector<Op> versions, const Chip &chip) {
   return versions;
 }
 
-static void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> roots) {
+static void retarget(ModuleOp module, const Chip &chip, ArrayRef<std::string> roots) {
   llvm::MapVector<StringRef, SmallVector<loom::KernelOp>> kernels;
-  for (auto kernel : program.getOps<loom::KernelOp>())
+  for (auto kernel : module.getOps<loom::KernelOp>())
     if (isRequested(kernel, roots))
       kernels[kernel.getExportedName()].push_back(kernel);
   for (const auto &versions : llvm::make_second_range(kernels))
@@ -42,7 +42,7 @@ static void retarget(ModuleOp program, const Chip &chip, ArrayRef<std::string> r
     }
 
   llvm::MapVector<StringRef, SmallVector<loom::FuncOp>> functions;
-  for (auto function : program.getOps<loom::FuncOp>())
+  for (auto function : module.getOps<loom::FuncOp>())
     functions[function.getFamily().value_or(function.getSymbol())].push_back(function);
   for (const auto &versions : llvm::make_second_range(functions))
     for (loom::FuncOp function : toCarryOver(versions, chip))

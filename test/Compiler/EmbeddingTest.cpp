@@ -94,7 +94,6 @@ TEST(Embedding, AFatalErrorOnAnyThreadFailsOnlyItsJob) {
     EXPECT_EQ(message.id, "BackEndFailure");
     EXPECT_THAT(message.text, HasSubstr("code generation failed: Cannot select"));
   }
-  // This would wait for ever if an abandoned build still kept lld out.
   EXPECT_TRUE(compile(jobWithLanes(5)).succeeded);
 }
 
