@@ -3,6 +3,7 @@
 #include "hrx/Analysis/HostFormulas.h"
 #include "hrx/Describe/Describe.h"
 #include "hrx/Dialect/Diagnostics.h"
+#include "hrx/Dialect/Emitter.h"
 #include "hrx/Dialect/Limits.h"
 #include "hrx/Transforms/Passes.h"
 
@@ -280,11 +281,12 @@ FailureOr<std::vector<ProgramEntry>> describePrograms(ModuleOp module,
   std::vector<ProgramEntry> programs;
   bool isValid = true;
   for (auto program : module.getOps<loom::ProgramOp>()) {
-    // Deriving the formulas adds ops that test the program's promises.
-    OwningOpRef<loom::ProgramOp> copy = program.clone();
     ProgramEntry entry;
     FailureOr<bool> isKept = compileOrLeaveOut(
-        program, [&] { return ProgramDescriber(*copy, kernels).describe(entry); });
+        program, [&] { return ProgramDescriber(program, kernels).describe(entry); });
+    // Deriving the formulas has added ops that test the promises. A program can be very long, and
+    // erasing these is quicker than working in a copy.
+    eraseDeadOps(program.getBody());
     isValid &= succeeded(isKept);
     if (isValid && *isKept)
       programs.push_back(std::move(entry));

@@ -1,4 +1,4 @@
-// From specialised IR to the entries of a manifest. Nothing here changes the IR.
+// From specialised IR to the entries of a manifest. The IR is left as it was.
 #pragma once
 
 #include "hrx/Analysis/Fact.h"
