@@ -15,9 +15,10 @@ static thread_local std::optional<Message> reasonForAbandoning;
 
 [[noreturn]] static void abandon(Message reason) {
   CrashRecoveryContext *context = CrashRecoveryContext::GetCurrent();
+  // Only a tool gets here, by using LLVM outside `compile`.
   if (!context) {
     llvm::errs() << formatMessages({&reason, 1});
-    std::abort();
+    std::_Exit(EXIT_FAILURE);
   }
   reasonForAbandoning = std::move(reason);
   context->HandleExit(EXIT_FAILURE);

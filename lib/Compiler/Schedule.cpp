@@ -100,7 +100,8 @@ private:
     return result;
   }
 
-  /// LLVM's thread pool would not do: it makes a fatal error of a thread that cannot be started.
+  /// A helper whose thread cannot be started is deferred, and the others do its share. LLVM's
+  /// thread pool would make a fatal error of that.
   LogicalResult inParallel(size_t count, function_ref<LogicalResult(size_t)> task) const {
     std::atomic<size_t> next = 0;
     std::atomic<bool> allSucceeded = true;
@@ -112,7 +113,7 @@ private:
     size_t threads = llvm::hardware_concurrency(options.threads).compute_thread_count();
     std::vector<std::future<void>> helpers;
     while (helpers.size() + 1 < std::min(count, threads))
-      helpers.push_back(std::async(std::launch::async, work));
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
     work();
     for (std::future<void> &helper : helpers)
       helper.get();

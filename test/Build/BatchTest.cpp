@@ -1,4 +1,6 @@
 // What no valid source can provoke: jobs that bring their thread down.
+#include "../Inputs/ThreadsCannotStart.h"
+
 #include "hrx/Driver/Batch.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -27,6 +29,14 @@ TEST(Batch, OutlivesJobsThatCrash) {
                             "hrxc: error: no memory\n"
                             "hrxc: throw failed\n"
                             "hrxc: error: 3 of 4 jobs failed\n");
+}
+
+TEST(BatchDeathTest, FailsWithAMessageIfNoThreadCanStart) {
+  std::vector<BatchJob> jobs{{"good", [](auto &, auto &) { return true; }}};
+  std::ostringstream out, messages;
+  ThreadsCannotStart shortage;
+  EXPECT_EXIT(runBatch(jobs, 2, false, out, messages), testing::ExitedWithCode(1),
+              "hrxc: error: .*pthread_create failed");
 }
 
 TEST(Batch, RunsJobsTogetherAndReportsThemInOrder) {

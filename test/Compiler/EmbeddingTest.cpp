@@ -1,4 +1,6 @@
 // The compiler as a guest in another program's process.
+#include "../Inputs/ThreadsCannotStart.h"
+
 #include "hrx/Compiler/Compile.h"
 #include "hrx/Compiler/Containment.h"
 
@@ -95,6 +97,16 @@ TEST(Embedding, AFatalErrorOnAnyThreadFailsOnlyItsJob) {
     EXPECT_THAT(message.text, HasSubstr("code generation failed: Cannot select"));
   }
   EXPECT_TRUE(compile(jobWithLanes(5)).succeeded);
+}
+
+TEST(Embedding, TargetsTakeTurnsIfNoThreadCanStart) {
+  Job job = jobWithLanes(2);
+  job.emit = Emit::Asm;
+  std::string expected = compile(job, {.threads = 1}).output;
+  ThreadsCannotStart shortage;
+  Compilation compilation = compile(job, {.threads = 2});
+  EXPECT_TRUE(compilation.succeeded) << formatMessages(compilation.diagnostics);
+  EXPECT_TRUE(compilation.output == expected);
 }
 
 TEST(Embedding, RunningOutOfMemoryIsAMessage) {
