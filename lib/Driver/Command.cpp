@@ -2,6 +2,7 @@
 
 #include "VerboseLog.h"
 
+#include "hrx/Compiler/Containment.h"
 #include "hrx/Driver/BuildFiles.h"
 #include "hrx/Driver/Header.h"
 
@@ -84,6 +85,10 @@ bool runCommand(const Command &command, const InputFiles &inputs, std::ostream &
   if (!job)
     return fail(job.failure());
   CompileOptions options{command.threads, command.isVerbose ? makeVerboseLog(messages) : nullptr};
+  // The IR is printed after the compile, and is most wanted when a pass crashes.
+  std::optional<CrashContainment> containsCrashes;
+  if (!job->printAfter.empty())
+    containsCrashes.emplace();
   Compilation compilation = compileWithCache(*job, options, command.cache, messages);
   messages << compilation.printedIr << formatMessages(compilation.diagnostics);
   if (!compilation.succeeded)

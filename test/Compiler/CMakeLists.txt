@@ -8,3 +8,7 @@ hrx_add_unit_test(CompilerTests SOURCES BuildIdTest.cpp EmbeddingTest.cpp Messag
   LINK hrxCompiler hrxSharedModule)
 target_include_directories(CompilerTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(CompilerTests PRIVATE -O0)
+
+# Apart, because it replaces one of the compiler's passes.
+hrx_add_unit_test(FaultyPassTests SOURCES FaultyPassTest.cpp LINK hrxDriver)
+target_compile_options(FaultyPassTests PRIVATE -O0)
