@@ -22,6 +22,12 @@ static constexpr ChipLimits amdLimits(int64_t ldsBytes = 64 << 10) {
           .privateBytes = 127 << 10};
 }
 
+/// For chips on which the workgroup ids along y and z share one register.
+static constexpr ChipLimits withShortYAndZ(ChipLimits limits) {
+  limits.gridWorkgroups[1] = limits.gridWorkgroups[2] = UINT16_MAX;
+  return limits;
+}
+
 static constexpr Family withLargeRegisterFile(Family family) {
   std::get<AmdFeatures>(family.features).hasLargeRegisterFile = true;
   return family;
@@ -58,7 +64,7 @@ static constexpr Family rdna4{.name = "gfx12-generic",
                               .architecture = "RDNA4",
                               .defaultWaveSize = 32,
                               .otherWaveSize = 64,
-                              .limits = amdLimits(),
+                              .limits = withShortYAndZ(amdLimits()),
                               .matrixUnits = Wmma12,
                               .features = AmdFeatures{.simd = rdnaSimd,
                                                       .hasLargeRegisterFile = true,

@@ -39,6 +39,23 @@ TEST(Chip, EachMatrixFormBelongsToAChip) {
     })) << form.intrinsic.str();
 }
 
+// The back end multiplies by way of that form, to keep subnormals.
+TEST(Chip, AProductThatFlushesHasAnF32FormWithTheSameResults) {
+  int flushing = 0;
+  for (const Chip &chip : Chip::all()) {
+    auto forms = formsOf(chip, chip.family.defaultWaveSize);
+    for (const MatrixForm &form : forms) {
+      if (!chip.amd().flushesHalfProducts || (form.input != "f16" && form.input != "bf16"))
+        continue;
+      ++flushing;
+      EXPECT_TRUE(llvm::any_of(forms, [&](const MatrixForm &other) {
+        return other.input == "f32" && other.results == form.results;
+      })) << form.intrinsic.str();
+    }
+  }
+  EXPECT_GT(flushing, 0);
+}
+
 TEST(Chip, KnowsTheWaveSizeOfChipsOutsideTheTable) {
   EXPECT_EQ(defaultWaveSizeOf("gfx908"), 64U);
   EXPECT_EQ(defaultWaveSizeOf("gfx1010"), 32U);
@@ -46,8 +63,7 @@ TEST(Chip, KnowsTheWaveSizeOfChipsOutsideTheTable) {
 }
 
 TEST(Chip, AGridIsBoundedInWorkgroupsAndInWorkItems) {
-  ChipLimits limits = Chip::fallback().family.limits;
-  limits.gridWorkgroups[1] = 65535;
+  const ChipLimits &limits = Chip::named("gfx1201")->family.limits;
   EXPECT_EQ(limits.mostWorkgroups(0, 256), (1 << 24) - 1);
   EXPECT_EQ(limits.mostWorkgroups(1, 256), 65535);
 }
