@@ -208,6 +208,55 @@ TEST_F(EffectsTest, DivergenceGoesRoundALoopAsOftenAsItTakes) {
   EXPECT_TRUE(uniformity.isUniform(marked("loop")->getResult(moved)));
 }
 
+TEST_F(EffectsTest, LanesThatLeaveALoopAtDifferentTimesDisagreeOnlyAfterIt) {
+  auto countUpTo = [&](StringRef end) {
+    parse(llvm::formatv(R"(
+      %lane = loom.query lane_id
+      %w = scf.while (%p = %n) : (i64) -> i64 {{
+        %go = arith.cmpi slt, %p, {0} : i64
+        scf.condition(%go) %p : i64
+      } do {{
+      ^bb0(%q: i64):
+        %next = arith.addi %q, %n {{in_while} : i64
+        scf.yield %next : i64
+      }
+      %f = scf.for %i = %n to {0} step %n iter_args(%sum = %n) -> i64 : i64 {{
+        %next = arith.addi %sum, %i {{in_for} : i64
+        scf.yield %next : i64
+      })",
+                        end)
+              .str());
+  };
+  for (bool isEndUniform : {true, false}) {
+    countUpTo(isEndUniform ? "%n" : "%lane");
+    Uniformity uniformity(kernel);
+    for (Operation *inside : {marked("in_while"), marked("in_for")}) {
+      EXPECT_TRUE(uniformity.isUniform(inside->getResult(0)));
+      EXPECT_EQ(uniformity.runsOnWholeWaves(inside), isEndUniform);
+      EXPECT_EQ(uniformity.isUniform(inside->getParentOp()->getResult(0)), isEndUniform);
+    }
+  }
+}
+
+TEST_F(EffectsTest, DivergenceReachesTheTestOfAWhileFromItsBody) {
+  parse(R"(
+    %lane = loom.query lane_id
+    %r:2 = scf.while (%kept = %n, %p = %n) : (i64, i64) -> (i64, i64) {
+      %go = arith.cmpi slt, %p, %n {test} : i64
+      scf.condition(%go) %p, %kept : i64, i64
+    } do {
+    ^bb0(%q: i64, %kept: i64):
+      %same = arith.addi %kept, %n {same} : i64
+      scf.yield %same, %lane : i64, i64
+    })");
+  Uniformity uniformity(kernel);
+  Operation *loop = marked("test")->getParentOp();
+  EXPECT_FALSE(uniformity.isUniform(marked("test")->getResult(0)));
+  EXPECT_EQ(uniformity.outermostDivergence(marked("test")), loop);
+  EXPECT_TRUE(uniformity.isUniform(marked("same")->getResult(0)));
+  EXPECT_FALSE(uniformity.isUniform(loop->getResult(1)));
+}
+
 TEST_F(EffectsTest, OnlyAPlainLoadGoesWhenItsResultIsUnused) {
   parse(R"(
     %0 = loom.load %a align 8 {plain} : i64
