@@ -84,9 +84,10 @@ static void mergeReductions(Block *block) {
 static void reconvergeIterations(LoopLikeOpInterface loop) {
   bool cooperates = false, branches = false;
   loop->walk([&](Operation *op) {
-    // The only intrinsics so far are matrix instructions.
-    cooperates |= isa<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp, loom::ReduceOp,
-                      loom::ScanOp, loom::BarrierOp, LLVM::CallIntrinsicOp>(op);
+    // At this point, only matrix products and repacks have become ops of the LLVM dialect.
+    cooperates |= isa<LLVM::LLVMDialect>(op->getDialect()) ||
+                  isa<loom::ShuffleOp, loom::FirstLaneOp, loom::BallotOp, loom::ReduceOp,
+                      loom::ScanOp, loom::BarrierOp>(op);
     branches |= op != loop && op->getNumRegions() != 0;
   });
   if (cooperates && branches)

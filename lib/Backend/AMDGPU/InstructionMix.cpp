@@ -1,4 +1,5 @@
 // Counts a kernel's instructions by kind, as they stand in its code.
+#include "AMDGPU.h"
 #include "Measure.h"
 
 #include "llvm-c/Disassembler.h"

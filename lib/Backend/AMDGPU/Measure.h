@@ -5,8 +5,6 @@
 
 namespace hrx {
 
-inline constexpr const char *amdgpuTriple = "amdgcn-amd-amdhsa";
-
 /// By kernel symbol, from the metadata note. Each has its registers.
 llvm::Expected<llvm::StringMap<KernelUsage>> readKernelUsage(llvm::StringRef object);
 
