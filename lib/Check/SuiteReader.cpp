@@ -31,8 +31,7 @@ public:
   std::optional<std::vector<Case>> read() {
     if (failed(records.checkTokens()))
       return std::nullopt;
-    readAll([](const Record &record) { return record.op() == "amdgpu.target"; },
-            &SuiteReader::target);
+    readAll(std::mem_fn(&Record::definesTarget), &SuiteReader::target);
     readAll(isCase, &SuiteReader::test);
     if (errors == 0)
       readAll([](const Record &record) { return record.kind == RecordKind::Benchmark; },
@@ -65,8 +64,12 @@ private:
            suggestion(symbol.name(), known, "@"));
   }
 
-  /// `<` chip `>` symbol [dictionary]
+  /// `<` chip `>` symbol [dictionary]. Another back end's target goes by that back end's name.
   void target(TokenReader &p, const Record &record) {
+    if (record.kind != RecordKind::Target) {
+      chips[&record] = record.op().rsplit('.').first;
+      return;
+    }
     p.expect("<");
     StringRef chip = p.expect(Token::Word).text;
     p.expect(">");
