@@ -206,17 +206,19 @@ static void shareGlobals(SharedState &shared) {
   llvm::StringMap<SmallVector<const Global *, 1>> definitions;
   for (const auto &file : shared.files)
     for (const auto &[name, global] : file->globals())
-      if (global.value)
-        definitions[name].push_back(&global);
-      else
-        shared.globals.try_emplace(name, global); // It counts only if no file gives a value.
+      definitions[name].push_back(&global);
 
   for (auto &entry : definitions) {
     auto &found = entry.second;
     keepMeant(
         found, /*isOwn=*/[](const Global *) { return false; }, std::mem_fn(&Global::isPublic));
+    // Among equals, one without a value counts only if none has one.
+    if (llvm::any_of(found, [](const Global *global) { return global->value; }))
+      llvm::erase_if(found, [](const Global *global) { return !global->value; });
+    else
+      found.truncate(1);
     Global &meant = shared.globals[entry.getKey()] = *found.front();
-    meant.isAmbiguous = llvm::any_of(found, [&](const Global *other) {
+    meant.isAmbiguous = llvm::any_of(llvm::drop_begin(found), [&](const Global *other) {
       return other->value != meant.value || !sameType(other->type, meant.type).holds ||
              other->alignment != meant.alignment;
     });

@@ -6,9 +6,8 @@
 
 namespace hrx {
 
-/// Appends the records of the input files to `module`. A vector's size may depend on the
-/// configuration, so the module must have its `loom.bindings` already. `command.def`s are
-/// skipped if there are `roots` and they name only kernels.
+/// Appends the records of the input files to `module`. `command.def`s are skipped if there are
+/// `roots` and they name only kernels.
 LogicalResult importSources(ArrayRef<Source> sources, ModuleOp module,
                             ArrayRef<std::string> roots = {});
 
