@@ -67,11 +67,15 @@ void addAsyncCopyOps(OpTable &table) {
   table.add("kernel.async.copy",
             "%from to %to {direction = global_to_workgroup} : VIEW to VIEW -> kernel.async.token",
             "Starts a copy.", parseTransfer);
-  table.add({"kernel.async.copy.mask", "kernel.async.gather.mask"},
-            "%from to %to, %c {...} : VIEW to VIEW, i1 -> kernel.async.token",
+  table.add("kernel.async.copy.mask",
+            "%from to %to, %c {direction = global_to_workgroup} "
+            ": VIEW to VIEW, i1 -> kernel.async.token",
             "Starts the copy where c is true.", parseTransfer);
-  table.add("kernel.async.gather", "%from to %to : VIEW to VIEW -> kernel.async.token",
+  table.add("kernel.async.gather", "%from to %rows : VIEW to ROWS -> kernel.async.token",
             "Starts a copy into the lane's own row.", parseTransfer);
+  table.add("kernel.async.gather.mask",
+            "%from to %rows, %c : VIEW to ROWS, i1 -> kernel.async.token",
+            "Starts the gather where c is true.", parseTransfer);
 
   table.add("kernel.async.group", "%t, ... : kernel.async.token, ... -> kernel.async.group",
             "Groups copies.", [](Parser &p) {

@@ -162,18 +162,23 @@ void addAtomicOps(OpTable &table) {
             "<addi> %x, %w[%i] {ordering = relaxed, scope = device} : T, VIEW",
             "Updates an element. `rmw` gives the old value.", parseUpdate);
   table.add({"vector.atomic.rmw", "vector.atomic.reduce"},
-            "<addi> %v, %w[%i][%at] {ordering = ..., scope = ...} : T, VIEW, AT",
+            "<addi> %v, %w[%i][%at] {ordering = relaxed, scope = device} : T, VIEW, AT",
             "Updates an element for each lane. `rmw` gives the old values.", parseUpdate);
   table.add("vector.atomic.rmw.mask",
-            "<addi> %v, %w[%i][%at], %mask, %else {...} : T, VIEW, AT, MASK, T",
+            "<addi> %v, %w[%i][%at], %mask, %else {ordering = relaxed, scope = device} "
+            ": T, VIEW, AT, MASK, T",
             "Updates for the true lanes, and gives the old values.", parseUpdate);
-  table.add("vector.atomic.reduce.mask", "<addi> %v, %w[%i][%at], %mask {...} : T, VIEW, AT, MASK",
+  table.add("vector.atomic.reduce.mask",
+            "<addi> %v, %w[%i][%at], %mask {ordering = relaxed, scope = device} "
+            ": T, VIEW, AT, MASK",
             "Updates for the true lanes.", parseUpdate);
   table.add("view.atomic.cmpxchg",
-            "%old, %new, %w[%i] {success_ordering = ..., failure_ordering = ..., scope = ...} : T, "
-            "VIEW -> T",
+            "%old, %new, %w[%i] {success_ordering = acq_rel, failure_ordering = acquire, "
+            "scope = device} : T, VIEW -> T",
             "Stores if it finds `old`. Gives what it found.", parseExchange);
-  table.add("vector.atomic.cmpxchg", "%old, %new, %w[%i][%at] {...} : T, VIEW, AT -> T",
+  table.add("vector.atomic.cmpxchg",
+            "%old, %new, %w[%i][%at] {success_ordering = acq_rel, failure_ordering = acquire, "
+            "scope = device} : T, VIEW, AT -> T",
             "`view.atomic.cmpxchg` for each lane.", parseExchange);
   table.add("view.atomic.load", "%w[%i] {ordering = acquire, scope = system} : VIEW -> T",
             "Loads atomically.", parseAtomicLoad);

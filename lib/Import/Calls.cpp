@@ -53,14 +53,16 @@ void addCallOps(OpTable &table) {
   });
 
   // June names a family by a bare word, December by a symbol.
-  table.add({"func.apply", "template.apply"}, "<@family>(%a) : (T) -> (R)",
-            "Calls the best implementation. `func.apply` has no `@`.", [](Parser &p) {
-              p.expect("<");
-              StringRef family = p.op->text == "func.apply" ? p.expect(Token::Word).text
-                                                            : p.expect(Token::Symbol).name();
-              p.expect(">");
-              return parseArguments<loom::ApplyOp>(p, family);
-            });
+  auto apply = [](Parser &p) -> Operands {
+    p.expect("<");
+    StringRef family =
+        p.op->text == "func.apply" ? p.expect(Token::Word).text : p.expect(Token::Symbol).name();
+    p.expect(">");
+    return parseArguments<loom::ApplyOp>(p, family);
+  };
+  table.add("template.apply", "<@family>(%a) : (T) -> (R)", "Calls the best implementation.",
+            apply);
+  table.add("func.apply", "<family>(%a) : (T) -> (R)", "Calls the best implementation.", apply);
 
   table.add("config.get", "@k : T", "Reads a key.", [](Parser &p) -> Operands {
     StringRef key = p.expect(Token::Symbol).name();
