@@ -34,7 +34,11 @@ static Operands parseGlobalLoad(Parser &p) {
   if (global == globals.end()) {
     p.expect(":");
     LoomType type = p.type();
-    std::string hint = suggestion(symbol.name(), llvm::to_vector(globals.keys()), "@");
+    // This is no error yet, so nothing else bounds the time that the hints take.
+    constexpr unsigned mostCandidates = 256;
+    std::string hint;
+    if (globals.size() <= mostCandidates)
+      hint = suggestion(symbol.name(), llvm::to_vector(globals.keys()), "@");
     p.b.setLoc(p.locate(symbol));
     return {{p.b.make<loom::UndefinedOp>(type.lower(p.context), symbol.name(), hint), type}};
   }
