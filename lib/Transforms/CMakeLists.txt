@@ -1,12 +1,13 @@
 hrx_add_mlir_library(hrxTransforms
   SOURCES
-    BindConfig.cpp Breaches.cpp CarriedLayouts.cpp DiagnoseFaults.cpp FindBodyConditions.cpp
+    BindConfig.cpp Breaches.cpp Configuration.cpp DiagnoseFaults.cpp FindBodyConditions.cpp
     FormAddresses.cpp GuardEdges.cpp LimitAlignments.cpp Link.cpp LowerViews.cpp
     DropPrograms.cpp NarrowIntegers.cpp Obligations.cpp ProgramRanges.cpp ResolvePrograms.cpp
     Retarget.cpp
     Sanitize.cpp SelectKernels.cpp SelectPrograms.cpp ShapeLoops.cpp SimplifyArithmetic.cpp
     Specialize.cpp Templates.cpp WidenReductions.cpp
-    Configuration.cpp LateSizes.cpp
     Expand/Accesses.cpp Expand/Expand.cpp Expand/Lanes.cpp Expand/Reductions.cpp
     Expand/Scheduling.cpp
+    Specializer/Blocks.cpp Specializer/CarriedLayouts.cpp Specializer/ControlFlow.cpp
+    Specializer/Counting.cpp Specializer/LateSizes.cpp Specializer/Ops.cpp
   LINK hrxAnalysis)
