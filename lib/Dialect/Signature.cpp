@@ -44,11 +44,10 @@ static SourceType withExtents(SourceType type, ArrayRef<int64_t> extents) {
                          type.getStrides(), type.getHasLayout(), type.getAlignment());
 }
 
-/// A view of a fixed extent may be passed for one of any, but not the other way round.
+/// A fixed extent may be used for a dynamic one, but not the other way round.
 static bool accepts(SourceType declared, SourceType used) {
-  auto extentFits = [&](int64_t wanted, int64_t given) {
-    return wanted == given || ShapedType::isDynamic(wanted) ||
-           (used.isVector() && ShapedType::isDynamic(given));
+  auto extentFits = [](int64_t wanted, int64_t given) {
+    return wanted == given || ShapedType::isDynamic(wanted);
   };
   return declared == used || (llvm::equal(declared.getExtents(), used.getExtents(), extentFits) &&
                               withExtents(declared, used.getExtents()) == used);
