@@ -3,6 +3,8 @@
 #include "Expand.h"
 #include "Shapes.h"
 
+#include "mlir/IR/Matchers.h"
+
 namespace hrx {
 
 /// The address of the element `offsets` further along the last axes.
@@ -55,6 +57,16 @@ static Value ifActive(Emitter &b, Value active, Value otherwise, int64_t lane,
                 : access();
 }
 
+/// Storing a `loom.poison` is an error, but a mask may leave that lane out. So it is then taken
+/// from the vector, where the check does not see it.
+static Value laneToStore(Emitter &b, Value stored, Value mask, int64_t lane) {
+  Value element = b.lane(stored, lane);
+  bool mayBeSkipped = mask && !matchPattern(mask, m_One());
+  return mayBeSkipped && element.getDefiningOp<loom::PoisonOp>()
+             ? b.make<vector::ExtractOp>(stored, lane)
+             : element;
+}
+
 template <typename Op>
 static Value expandAccess(Emitter &b, Op op, Type vector, Value stored, Value otherwise) {
   Accessor accessor{b, op.getAlignment(), op.getIsVolatile(), loom::cacheHints(op)};
@@ -67,7 +79,7 @@ static Value expandAccess(Emitter &b, Op op, Type vector, Value stored, Value ot
   for (int64_t lane : llvm::seq(loom::laneCount(vector))) {
     Value active = op.getMask() ? b.lane(op.getMask(), lane) : Value();
     lanes.push_back(ifActive(b, active, otherwise, lane, [&] {
-      Value element = stored ? b.lane(stored, lane) : Value();
+      Value element = stored ? laneToStore(b, stored, op.getMask(), lane) : Value();
       return accessor.access(getElementTypeOrSelf(vector), element,
                              op.getCompressed() ? addressAfter(b, originOf(op), used)
                              : op.getOffsets()  ? gatheredAddress(b, op, lane)

@@ -56,7 +56,7 @@ static Value expandRearrange(Emitter &b, loom::RearrangeOp op) {
   return b.shuffle(op.getSource(), op.getSource(), positions);
 }
 
-/// MLIR allows no literal outside the vector. As a value, it is reported where it is sure to run.
+/// MLIR allows no literal position outside the vector, so such a one stays a value.
 static OpFoldResult lanePosition(Emitter &b, Value vector, Value position) {
   if (std::optional<int64_t> fixed = loom::integerValue(position);
       fixed && *fixed >= 0 && *fixed < loom::laneCount(vector.getType()))

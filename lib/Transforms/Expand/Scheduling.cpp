@@ -35,7 +35,10 @@ static Value expandCopy(Emitter &b, loom::AsyncCopyOp op) {
     data = b.reinterpret(withZerosAfter(b, data, bytes(loaded), bytes(stored)), stored);
     return accessRows({b, op.getTargetAlignment()}, target, to, stored, data);
   };
-  op.getMask() ? b.guarded(op.getMask(), {}, copy) : copy();
+  if (op.getMask())
+    b.guarded(op.getMask(), {}, copy);
+  else
+    copy();
   return handle(b);
 }
 
