@@ -192,12 +192,14 @@ Operands Parser::terminatorOperands(ArrayRef<LoomType> yields) {
     }
     if (const Token &clause = peek(); accept("cluster_size")) {
       expect("(");
-      for (const Operand &size : operands(3))
+      for (const Operand &size : operands(3)) {
+        check(size, LoomType::scalar("index"));
         b.guarded(b.compare(arith::CmpIPredicate::ne, size.value, 1), {}, [&] {
           loom::UnsupportedOp::create(b, locate(clause), "clusters of workgroups",
                                       /*out_of_scope=*/false, /*other_chip=*/true);
           return Value();
         });
+      }
       expect(")");
     }
     expect(":");
