@@ -46,8 +46,7 @@ static Operands parseCarried(Parser &p) {
   return carried;
 }
 
-/// Within a loop, a carried value that is the size of a carried vector is the one that it was
-/// first.
+/// A loop cannot change a vector's size, so the name of a carried size stands for its first value.
 static void pinSizes(Parser &p, const SizedResults &results, ArrayRef<Operand> arguments,
                      ArrayRef<Operand> first) {
   for (auto [argument, value] :

@@ -47,7 +47,7 @@ void Parser::fixShape(const Token &start, LoomType &vector) {
         continue;
       size = lookupSize(*size.name);
     }
-    // `loom.size` checks the others in the same way.
+    // For a size that is a value, `loom.size` makes these two checks.
     if (size.isKnown()) {
       if (size.constant < 0)
         fail(start, Diag::BadParameter, "a vector's size", "0 or more");
@@ -55,10 +55,12 @@ void Parser::fixShape(const Token &start, LoomType &vector) {
     }
     if (vector.rank() > 1 || !takesEmptyVectors(op->text))
       demandLanes(start, size);
-    if (lanes)
-      demandFew(*(lanes = *lanes * size));
-    else
+    if (lanes) {
+      lanes = *lanes * size;
+      demandFew(*lanes);
+    } else {
       lanes = size;
+    }
   }
 }
 

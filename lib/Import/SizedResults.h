@@ -18,7 +18,7 @@ public:
   void check(ArrayRef<Operand> values) const;
   /// Checks that an iteration's `values` have the sizes of those that the loop starts from.
   void demandSameSizes(ArrayRef<Operand> values, ArrayRef<Operand> first) const;
-  /// So each value that is a size is the one that the loop starts from.
+  /// `values`, with each that is a vector's size replaced by the one that the loop starts from.
   SmallVector<Value> withFirstSizes(ValueRange values, ArrayRef<Operand> first) const;
   /// The op's results, with their sizes looked up among `values`.
   Operands finish(ValueRange values) const;

@@ -29,6 +29,18 @@ static bool isSameStride(Value a, Value b, int64_t depth = 0) {
          isSameStride(one.getLhs(), other.getLhs(), depth + 1);
 }
 
+/// Whether `value` is worked out from literals and the configuration alone, in at most `steps` ops.
+static bool isConfigured(Value value, int64_t &steps) {
+  Operation *op = value.getDefiningOp();
+  if (!op || --steps < 0)
+    return false;
+  bool computes = isa<arith::ArithDialect>(op->getDialect()) ||
+                  isa<loom::AssumeOp, loom::BoundedOp, loom::ConstexprOp, loom::PredicateOp>(op);
+  return isa<loom::ConfigGetOp>(op) ||
+         (computes &&
+          llvm::all_of(op->getOperands(), [&](Value input) { return isConfigured(input, steps); }));
+}
+
 namespace {
 /// Strides that a view has, and those that another type claims for it.
 class StrideClaims {
@@ -74,10 +86,16 @@ Operand withoutWindow(Parser &p, const Operand &window) {
   Operand plain = window;
   plain.type.windowStrides.clear();
   StrideClaims claims(p, window, plain);
-  if (claims.isFalse)
-    p.fail(*window.token, Diag::EscapingWindow, window.token->name(), window.type.str());
+  auto require = [&](const SizeTest &test) {
+    p.require(test, *window.token, Diag::EscapingWindow, window.token->name(), window.type);
+  };
+  require(!claims.isFalse);
   if (claims.doubtful.empty())
     return plain;
+  // A stride that the configuration decides gets the same error as a literal one.
+  for (auto [stride, claim] : claims.doubtful)
+    if (int64_t steps = limits::nesting; isConfigured(stride, steps) && isConfigured(claim, steps))
+      require({p.b, p.b.compare(arith::CmpIPredicate::eq, stride, claim)});
   // The source made no such promise, so the kernel tests what the compiler and the loader cannot.
   Value zero = claims.promise(" for the stride of a window that is passed on without a layout");
   for (auto [stride, claim] : claims.doubtful)

@@ -10,4 +10,5 @@ hrx_add_mlir_library(hrxTransforms
     Expand/Scheduling.cpp
     Specializer/Blocks.cpp Specializer/CarriedLayouts.cpp Specializer/ControlFlow.cpp
     Specializer/Counting.cpp Specializer/LateSizes.cpp Specializer/Ops.cpp
+    Specializer/SizeFolder.cpp
   LINK hrxAnalysis)

@@ -194,6 +194,11 @@ def blow_ups() -> Iterator[Case]:
 %codes = vector.bitcast %v : vector<4096xf32> to vector<4096xi32>
 %r = vector.table.lookup %v[%codes] : vector<4096xf32>, vector<4096xi32> -> vector<4096xf32>
 vector.store %r, %out[%n] : vector<4096xf32>, view<1000000xf32>"""), ops)
+    yield Case("20,000 dead uses of a vector of late size, unrolled 40,000 times", kernel(
+        "%four = index.constant 4 : index\n%size = index.constexpr %four : index\n"
+        "%never = scalar.constant false : i1\n" + loops([40_000], (
+            "%v = vector.splat %x0 : vector<[%size]xf32>\nscf.if %never {\n"
+            + lines(20_000, "%w$ = vector.negf %v : vector<[%size]xf32>") + "}\n"))))
     yield Case("a formula that doubles", kernel(
         host="%g0 = index.add %n, %one : index\n" + lines(99, "%g$ = index.mul %g^, %g^ : index"),
         groups="%g99"), "length of this launch formula")

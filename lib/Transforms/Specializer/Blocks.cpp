@@ -30,6 +30,7 @@ LogicalResult Specializer::specialize(Region &region) {
   // Ops of the region before have been erased, and new ones may get their addresses.
   facts = Facts(kernel);
   kept.forget();
+  sizeFolder.forget();
   IRMapping values;
   mapping = &values;
   entry = &region.emplaceBlock();

@@ -172,8 +172,7 @@ template FailureOr<Values> Specializer::inlineCall(loom::ApplyOp);
 /// Now that the callee's own sizes are known.
 FailureOr<Values> Specializer::checkSignature(loom::SignatureSizesOp op) {
   auto callee = cast<loom::FuncOp>(op->getParentOp());
-  loom::SignatureType declared = callee.getSignature().value_or(callSignature);
-  loom::SignatureType signature = declared.withSizes(sizesOf(mapped(op.getSizes())));
+  loom::SignatureType signature = callee.getSignature()->withSizes(sizesOf(mapped(op.getSizes())));
   if (!signature.accepts(callSignature))
     return report(caller, Diag::SignatureMismatch, callee.getSymbol(), signature.str(),
                   callSignature.str());

@@ -20,7 +20,26 @@ static int64_t weight(Operation *op) {
   return llvm::divideCeilSigned(lanes, limits::lanesInAnOp);
 }
 
-LogicalResult Specializer::count(Operation *op) { return count(weight(op)); }
+/// Whether `op` leaves no code of its own: it deals with sizes, or stands for other ops, which are
+/// counted in their turn.
+static bool isScaffolding(Operation *op) {
+  if (isa<loom::CastOp, loom::DemandOp, loom::HasLanesOp, loom::LanesOp, loom::SizeOp>(op) ||
+      findExpansion(op) || onlyLacksSize(op))
+    return true;
+  Operation *user = op->hasOneUse() ? *op->user_begin() : nullptr;
+  if (isa<arith::ConstantOp, loom::ElementOp>(op))
+    return user && isScaffolding(user);
+  auto isSize = [](Value operand) { return bool(operand.getDefiningOp<loom::SizeOp>()); };
+  return isa<arith::ArithDialect>(op->getDialect()) &&
+         (isa_and_present<loom::DemandOp>(user) || llvm::any_of(op->getOperands(), isSize));
+}
+
+/// Scaffolding counts for little, so that a size from the configuration costs about what a literal
+/// does. It is not free, because it takes time to copy.
+LogicalResult Specializer::count(Operation *op) {
+  constexpr int64_t scaffoldingInAnOp = 4;
+  return count(isScaffolding(op) ? int64_t(++scaffolding % scaffoldingInAnOp == 0) : weight(op));
+}
 
 LogicalResult Specializer::count(int64_t ops) {
   bool fitsKernel = isProgram || ops <= limits::kernelOps - visited;

@@ -14,10 +14,10 @@ void sizeLike(ValueRange values, ValueRange sources) {
       value.setType(source.getType());
 }
 
-static int64_t lanesOf(Value result, Operation *copy, const IRMapping &mapping) {
-  for (Operation *user : result.getUsers())
-    if (auto stated = dyn_cast<loom::HasLanesOp>(user))
-      return sizeOf(mapping.lookupOrDefault(stated.getLanes()));
+/// A `loom.has_lanes` comes straight after its op, so the result's other uses need no search.
+static int64_t lanesOf(Operation *original, Operation *copy, const IRMapping &mapping) {
+  if (auto stated = dyn_cast_if_present<loom::HasLanesOp>(original->getNextNode()))
+    return sizeOf(mapping.lookupOrDefault(stated.getLanes()));
   for (Type type : copy->getOperandTypes())
     if (isa<VectorType>(type))
       return loom::laneCount(type);
@@ -29,9 +29,8 @@ Operation *Specializer::cloneWithSizes(Emitter &aside, Operation *op) {
   Operation *sized = aside.clone(*op, *mapping);
   for (Value result : sized->getResults())
     if (isLate(result.getType()))
-      result.setType(
-          VectorType::get(std::max<int64_t>(lanesOf(op->getResult(0), sized, *mapping), 1),
-                          getElementTypeOrSelf(result)));
+      result.setType(VectorType::get(std::max<int64_t>(lanesOf(op, sized, *mapping), 1),
+                                     getElementTypeOrSelf(result)));
   return sized;
 }
 
@@ -50,7 +49,10 @@ FailureOr<Values> Specializer::copyLate(Operation *op) {
 }
 
 FailureOr<Values> Specializer::copySize(loom::SizeOp op) {
-  std::optional<int64_t> size = facts.of(mapped(op.getValue())).constant();
+  Value value = mapped(op.getValue());
+  std::optional<int64_t> size = facts.of(value).constant();
+  if (!size)
+    size = sizeFolder.fold(value);
   if (!size)
     return fail(Diag::NotConstant, "this vector's size");
   if (*size < 0)
@@ -62,8 +64,9 @@ FailureOr<Values> Specializer::copySize(loom::SizeOp op) {
   return Values{pooled(*size)};
 }
 
+/// A condition on sizes is always decided. One on a window's strides is also tested at run time.
 FailureOr<Values> Specializer::checkDemand(loom::DemandOp demand) {
-  if (facts.of(mapped(demand.getCondition())).constant() == 1)
+  if (facts.of(mapped(demand.getCondition())).constant() != 0)
     return Values();
   std::string message = demand.getMessage().str();
   for (auto [number, size] : llvm::enumerate(sizesOf(mapped(demand.getSizes())))) {

@@ -6,6 +6,7 @@
 #include "../Expand/Expand.h"
 #include "../Templates.h"
 #include "KeptPromises.h"
+#include "SizeFolder.h"
 
 #include "hrx/Dialect/Diagnostics.h"
 
@@ -98,6 +99,7 @@ private:
   Tally &tally;
   Facts facts;
   KeptPromises kept;
+  SizeFolder sizeFolder;
   Emitter b;
 
   Block *entry = nullptr;
@@ -110,6 +112,7 @@ private:
   SmallVector<loom::FuncOp> callStack;
   int64_t depth = 0;
   int64_t visited = 0;
+  int64_t scaffolding = 0;
   int64_t passedOver = 0;
   bool isHostCode = false;
   bool isProgram = false;
