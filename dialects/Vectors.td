@@ -92,8 +92,10 @@ defvar otherwiseFormat = "(`else` $otherwise^ `:` type($otherwise))? ";
 defvar laneFormat = !strconcat(
     "$origin `shape` `[` $shape `]` (`offsets` $offsets^ `:` type($offsets))? ", maskFormat);
 
-def VectorLoadOp : LoomOp<"vector.load", [AttrSizedOperandSegments]> {
-  let arguments = !con((ins ReadAddress:$origin, Optional<Vector>:$otherwise),
+// It reads at its origin, and synchronises if it is volatile.
+def VectorLoadOp : LoomOp<"vector.load",
+    [AttrSizedOperandSegments, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let arguments = !con((ins Buffer:$origin, Optional<Vector>:$otherwise),
                        laneAccess);
   let results = (outs Vector:$result);
   let assemblyFormat =

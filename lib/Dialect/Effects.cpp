@@ -12,10 +12,20 @@ bool isLaneIndependent(Operation *op) {
   return op->hasTrait<LaneIndependent>();
 }
 
-void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  effects.emplace_back(MemoryEffects::Read::get(), &getAddressMutable());
-  if (getIsVolatile())
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+static void addLoadEffects(OpOperand &address, bool isVolatile, Effects &effects) {
+  effects.emplace_back(MemoryEffects::Read::get(), &address);
+  if (isVolatile)
     effects.emplace_back(MemoryEffects::Write::get(), Synchronization::get());
+}
+
+void LoadOp::getEffects(Effects &effects) {
+  addLoadEffects(getAddressMutable(), getIsVolatile(), effects);
+}
+
+void VectorLoadOp::getEffects(Effects &effects) {
+  addLoadEffects(getOriginMutable(), getIsVolatile(), effects);
 }
 
 template <typename Op> static Footprint plainFootprint(Op op, Type type) {
