@@ -2,7 +2,7 @@
 
 namespace hrx {
 
-const ArgumentType *findArgumentType(std::string_view name) {
+const DataType *findArgumentType(std::string_view name) {
   static constexpr DataType buffer{"buffer", DataType::Buffer, 64};
   if (name == buffer.name)
     return &buffer;

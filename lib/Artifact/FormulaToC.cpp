@@ -14,7 +14,7 @@ std::string cInteger(int64_t value) {
 
 /// The constants that the functions on a float type's encodings share. Those functions use only
 /// integers, since a user may well compile the header with -ffast-math.
-static std::string layoutOf(const ArgumentType &type) {
+static std::string layoutOf(const DataType &type) {
   uint64_t sign = uint64_t{1} << (type.bits - 1), one = uint64_t{1} << type.fractionBits;
   return "  const int64_t fraction = " + std::to_string(type.fractionBits) +
          ", rebias = " + std::to_string(1024 - sign / one / 2) +
@@ -35,7 +35,7 @@ static std::string widening(std::string_view type) {
 )";
 }
 
-std::string cFloatEncoding(const ArgumentType &type, const std::string &value,
+std::string cFloatEncoding(const DataType &type, const std::string &value,
                            const std::string &prefix, std::set<std::string> &functions) {
   std::string name = prefix + "encode_" + std::string(type.name);
   std::string text = "static inline int64_t " + name + R"((int *ok, double value) {

@@ -165,7 +165,7 @@ private:
   }
 
   static void readShape(const Node &node, ProgramParameter &parameter) {
-    const ArgumentType *type = findArgumentType(node["element_type"].string());
+    const DataType *type = findArgumentType(node["element_type"].string());
     // Wrapping, as in the compiler's own product.
     uint64_t bytes = type ? (type->bits + 7) / 8 : 0;
     std::vector<int64_t> &shape = parameter.shape.emplace();

@@ -11,8 +11,8 @@ using llvm::formatv;
 
 static constexpr llvm::StringLiteral wrapperName = "hrx_check.call";
 
-static bool isAddress(const ArgumentType &type) {
-  return type.kind == ArgumentType::Index || type.kind == ArgumentType::Offset;
+static bool isAddress(const DataType &type) {
+  return type.kind == DataType::Index || type.kind == DataType::Offset;
 }
 
 /// Loom text for a kernel of one work-item.
@@ -46,7 +46,7 @@ std::string wrapperFor(const Case &test, const Call &call) {
 
   std::string stores;
   for (auto [i, slot] : llvm::enumerate(call.results)) {
-    const ArgumentType &type = *test.variables[slot].type.element;
+    const DataType &type = *test.variables[slot].type.element;
     results.push_back(formatv("%result{0}", i));
     resultTypes.emplace_back(type.name);
     bool isWidened = isAddress(type) || type.bits == 1;

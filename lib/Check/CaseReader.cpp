@@ -8,7 +8,7 @@ namespace hrx::check {
 /// Over all of one case's parameters.
 static constexpr int64_t maxCombinations = 1 << 20;
 
-Number readNumber(TokenReader &reader, const ArgumentType &type) {
+Number readNumber(TokenReader &reader, const DataType &type) {
   const Token &token = reader.peek();
   Attribute literal = reader.literal();
   std::optional<int64_t> integer = loom::integerValue(literal);
@@ -187,7 +187,7 @@ private:
     }
     const Token &name = p.peek();
     type.element = findArgumentType(name.text);
-    if (!type.element || type.element->kind == ArgumentType::Buffer)
+    if (!type.element || type.element->kind == DataType::Buffer)
       p.failExpected(type.isTensor ? "a scalar type" : "a scalar or tensor type");
     p.next();
     if (type.isTensor)
@@ -237,7 +237,7 @@ private:
     return {lower, literal()};
   }
 
-  Number numberAt(const Token *token, const ArgumentType &type) {
+  Number numberAt(const Token *token, const DataType &type) {
     const Token &resume = p.peek();
     p.rewind(*token);
     Number number = readNumber(p, type);
@@ -246,7 +246,7 @@ private:
   }
 
   std::pair<Number, Number> intervalAt(std::pair<const Token *, const Token *> ends,
-                                       const ArgumentType &type) {
+                                       const DataType &type) {
     Number lower = numberAt(ends.first, type), upper = numberAt(ends.second, type);
     if (type.isInteger() ? lower.integer > upper.integer
                          : lower.real > upper.real || !std::isfinite(upper.real - lower.real))
@@ -257,7 +257,7 @@ private:
   // Parameters
 
   /// [`name` `(` string `)`] `:` type. Gives the element type of the new, last parameter.
-  const ArgumentType &beginParameter(bool mustBeInteger) {
+  const DataType &beginParameter(bool mustBeInteger) {
     std::string name = p.at("name") ? clause("name", &CaseReader::string) : "";
     ValueType type = annotation();
     demand(!type.isTensor && (type.element->isInteger() || !mustBeInteger),
@@ -291,7 +291,7 @@ private:
       p.list("[", "]", [&] { tokens.push_back(literal()); });
       return tokens;
     });
-    const ArgumentType &type = beginParameter(false);
+    const DataType &type = beginParameter(false);
     for (const Token *choice : choices)
       addSample(numberAt(choice, type));
     endParameter();
@@ -302,7 +302,7 @@ private:
     bool doubles = p.choose("policy", {"linear", "po2"}) == 1;
     auto ends = clause("bounds", &CaseReader::interval);
     const Token *stepToken = p.at("step") ? clause("step", &CaseReader::literal) : nullptr;
-    const ArgumentType &type = beginParameter(doubles);
+    const DataType &type = beginParameter(doubles);
     auto [lower, upper] = intervalAt(ends, type);
     Number step = stepToken ? numberAt(stepToken, type) : Number{1, 1};
     if (stepToken && (doubles || !(step.real > 0) || std::isinf(step.real)))

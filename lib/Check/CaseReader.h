@@ -14,6 +14,6 @@ using CalleeLookup = function_ref<Callee(const Token &symbol, Callee::Kind wante
 void readCaseBody(TokenReader &reader, Case &into, StringRef folder, CalleeLookup findCallee);
 
 /// A literal that must be a value of `type`.
-Number readNumber(TokenReader &reader, const ArgumentType &type);
+Number readNumber(TokenReader &reader, const DataType &type);
 
 } // namespace hrx::check

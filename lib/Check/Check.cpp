@@ -2,7 +2,7 @@
 #include "hrx/Check/Check.h"
 #include "Sample.h"
 
-#include "hrx/Compiler/Expand.h"
+#include "hrx/Compiler/Sources.h"
 #include "hrx/Dialect/Diagnostics.h"
 #include "hrx/Host/ArrayFile.h"
 #include "hrx/Support/Suggestion.h"

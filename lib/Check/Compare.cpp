@@ -9,7 +9,7 @@ static constexpr uint64_t differencesShown = 5;
 
 /// x86's long double holds every i64 and every f64 exactly.
 static long double numberAt(const Value &value, uint64_t position) {
-  const ArgumentType &type = *value.element;
+  const DataType &type = *value.element;
   if (type.isInteger())
     return decodeInteger(type, value.at(position));
   return decodeFloat(type, value.at(position));

@@ -19,7 +19,7 @@ Status generate(Value &value, const Fill &fill) {
 
 Status generate(Value &value, const Iota &iota) {
   value.allocate();
-  const ArgumentType &type = *value.element;
+  const DataType &type = *value.element;
   for (uint64_t i = 0; i < value.count; ++i) {
     int64_t steps = int64_t(i) % iota.period;
     __int128 integer = iota.offset.integer + __int128(iota.step.integer) * steps;
@@ -84,7 +84,7 @@ Status generate(Value &value, const Alias &alias, const Value &whole) {
   return {};
 }
 
-static const DataType &storedType(const ArgumentType &type) {
+static const DataType &storedType(const DataType &type) {
   const DataType *stored = host::findElementType(type.name);
   return stored ? *stored : *host::findElementType("i64");
 }

@@ -115,7 +115,7 @@ static Status checkSignature(const Case &test, const Call &call, std::span<const
 static Status checkElementTypes(const Case &test, const Call &call, const auto &declared) {
   for (auto [slot, argument] : llvm::zip(call.arguments, declared)) {
     const Variable &variable = test.variables[slot];
-    const ArgumentType &element = *variable.type.element;
+    const DataType &element = *variable.type.element;
     const DataType *given = host::findElementType(
         element.isInteger() ? "u" + std::to_string(llvm::alignTo(element.bits, 8)) : element.name);
     const DataType *used = host::findElementType(argument.elementType);

@@ -26,7 +26,7 @@ struct Dimension {
 };
 
 struct ValueType {
-  const ArgumentType *element = nullptr;
+  const DataType *element = nullptr;
   bool isTensor = false;
   std::vector<Dimension> shape;
 };

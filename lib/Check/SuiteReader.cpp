@@ -169,7 +169,7 @@ private:
     if (p.at("{"))
       p.list("{", "}", [&] {
         const Parameter &parameter = test.parameters[p.choose("parameter", names)];
-        const ArgumentType &type = *test.variables[parameter.slot].type.element;
+        const DataType &type = *test.variables[parameter.slot].type.element;
         p.expect("=");
         const Token &literal = p.peek();
         uint64_t value = encode(type, readNumber(p, type));

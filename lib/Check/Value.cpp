@@ -9,13 +9,13 @@
 
 namespace hrx::check {
 
-bool fits(const ArgumentType &type, int64_t value) {
-  if (type.kind == ArgumentType::Offset || type.bits == 1)
+bool fits(const DataType &type, int64_t value) {
+  if (type.kind == DataType::Offset || type.bits == 1)
     return value >= 0 && llvm::isUIntN(type.bits, value);
   return llvm::isIntN(type.bits, value) || llvm::isUIntN(type.bits, value);
 }
 
-uint64_t encode(const ArgumentType &type, Number number) {
+uint64_t encode(const DataType &type, Number number) {
   if (type.isInteger())
     return number.integer & llvm::maxUIntN(type.bits);
   uint64_t bits = encodeFloat(type, number.real);
@@ -24,11 +24,11 @@ uint64_t encode(const ArgumentType &type, Number number) {
   return overflowed ? bits - 1 : bits;
 }
 
-int64_t decodeInteger(const ArgumentType &type, uint64_t bits) {
+int64_t decodeInteger(const DataType &type, uint64_t bits) {
   return type.bits == 1 ? int64_t(bits) : llvm::SignExtend64(bits, type.bits);
 }
 
-std::string spellElement(const ArgumentType &type, uint64_t bits) {
+std::string spellElement(const DataType &type, uint64_t bits) {
   return type.isInteger() ? std::to_string(decodeInteger(type, bits))
                           : host::formatFloat(type, bits);
 }
@@ -37,7 +37,7 @@ std::string spellShape(std::span<const uint64_t> shape) {
   return "[" + joinText(shape, ", ", [](uint64_t extent) { return std::to_string(extent); }) + "]";
 }
 
-Result<Value> Value::shaped(const ArgumentType &element, std::vector<uint64_t> shape) {
+Result<Value> Value::shaped(const DataType &element, std::vector<uint64_t> shape) {
   Value value{&element, std::move(shape)};
   Result<uint64_t> size = host::byteSize(element, value.shape);
   HRX_TRY(size);
@@ -45,7 +45,7 @@ Result<Value> Value::shaped(const ArgumentType &element, std::vector<uint64_t> s
   return value;
 }
 
-Value Value::scalar(const ArgumentType &element, uint64_t bits) {
+Value Value::scalar(const DataType &element, uint64_t bits) {
   Value value{&element};
   value.allocate();
   value.set(0, bits);

@@ -11,10 +11,10 @@
 namespace hrx::check {
 
 /// A signless integer takes its signed and its unsigned range.
-bool fits(const ArgumentType &type, int64_t value);
-uint64_t encode(const ArgumentType &type, Number number);
-int64_t decodeInteger(const ArgumentType &type, uint64_t bits);
-std::string spellElement(const ArgumentType &type, uint64_t bits);
+bool fits(const DataType &type, int64_t value);
+uint64_t encode(const DataType &type, Number number);
+int64_t decodeInteger(const DataType &type, uint64_t bits);
+std::string spellElement(const DataType &type, uint64_t bits);
 
 /// Bytes that tensors may share. Between launches the host's copy is current.
 struct Storage {
@@ -26,8 +26,8 @@ struct Storage {
 /// A scalar is a value of no axes.
 struct Value {
   /// Without storage. Fails if the size overflows.
-  static Result<Value> shaped(const ArgumentType &element, std::vector<uint64_t> shape);
-  static Value scalar(const ArgumentType &element, uint64_t bits);
+  static Result<Value> shaped(const DataType &element, std::vector<uint64_t> shape);
+  static Value scalar(const DataType &element, uint64_t bits);
 
   void allocate();
   size_t elementSize() const { return (element->bits + 7) / 8; }
@@ -37,7 +37,7 @@ struct Value {
   void set(uint64_t position, uint64_t bits) const;
   int64_t integer() const { return decodeInteger(*element, at(0)); }
 
-  const ArgumentType *element = nullptr;
+  const DataType *element = nullptr;
   std::vector<uint64_t> shape;
   uint64_t count = 1;
   std::shared_ptr<Storage> storage;

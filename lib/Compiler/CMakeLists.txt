@@ -9,5 +9,5 @@ target_link_options(hrxCompiler INTERFACE LINKER:--build-id=fast)
 hrx_add_mlir_library(hrxPassOrder SOURCES PassOrder.cpp LINK hrxConversion hrxTransforms)
 
 # Apart, so that it can be fuzzed without the back end.
-hrx_add_mlir_library(hrxSources SOURCES DiagnosticCollector.cpp Excerpt.cpp Expand.cpp Message.cpp
+hrx_add_mlir_library(hrxSources SOURCES DiagnosticCollector.cpp Excerpt.cpp Message.cpp Sources.cpp
   LINK hrxArtifact hrxSyntax)

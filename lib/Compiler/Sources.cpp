@@ -1,5 +1,5 @@
 // From the texts of a job to text that can be parsed.
-#include "hrx/Compiler/Expand.h"
+#include "hrx/Compiler/Sources.h"
 #include "Stages.h"
 
 #include "hrx/Dialect/Diagnostics.h"

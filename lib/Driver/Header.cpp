@@ -22,7 +22,7 @@ using llvm::StringRef;
 using Kernel = EntryGroup<KernelEntry>;
 
 static bool isNarrowFloat(const KernelArgument &argument) {
-  return typeOf(argument).kind == ArgumentType::Float && typeOf(argument).bits < 32;
+  return typeOf(argument).kind == DataType::Float && typeOf(argument).bits < 32;
 }
 
 /// What a buffer's address must be a multiple of in every launch of every entry. Going by each
@@ -60,7 +60,7 @@ static StringRef fieldType(const Kernel &kernel, size_t position) {
   auto mayWrite = [&](const KernelEntry *entry) {
     return entry->args[position].access > Access::Read;
   };
-  if (typeOf(argument).kind == ArgumentType::Buffer)
+  if (typeOf(argument).kind == DataType::Buffer)
     return llvm::any_of(kernel.entries, mayWrite) ? "void *" : "const void *";
   if (typeOf(argument).isInteger())
     return argument.size == 8 ? "int64_t " : "int32_t ";
@@ -68,8 +68,8 @@ static StringRef fieldType(const Kernel &kernel, size_t position) {
 }
 
 /// An integer as formulas see it: sign-extended from its type, and an `i1` as 0 or 1.
-static std::string asSeenByFormulas(const ArgumentType &type, const std::string &value) {
-  if (type.kind != ArgumentType::Signless || type.bits == 64)
+static std::string asSeenByFormulas(const DataType &type, const std::string &value) {
+  if (type.kind != DataType::Signless || type.bits == 64)
     return value;
   return type.bits == 1 ? "(" + value + " & 1)" : formatv("(int{0}_t){1}", type.bits, value).str();
 }
@@ -149,7 +149,7 @@ private:
       if (!typeOf(argument).isInteger())
         continue;
       ValueLimits limits = argument.limits;
-      if (typeOf(argument).kind == ArgumentType::Offset)
+      if (typeOf(argument).kind == DataType::Offset)
         limits.min = std::max<int64_t>(limits.min.value_or(0), 0);
       if (limits.min)
         refuseIf(value + " < " + cInteger(*limits.min));
@@ -182,9 +182,9 @@ private:
                       std::string &text) {
     Texts values, initialisers;
     for (auto [argument, value] : llvm::zip(arguments, given)) {
-      const ArgumentType &type = typeOf(argument);
+      const DataType &type = typeOf(argument);
       auto reads = [&](const Formula &formula) { return formula.reads(values.size()); };
-      if (type.kind == ArgumentType::Float && llvm::any_of(readers, reads))
+      if (type.kind == DataType::Float && llvm::any_of(readers, reads))
         initialisers.push_back(encodingOf(argument, value));
       else
         initialisers.push_back(type.isInteger() ? asSeenByFormulas(type, value) : "0");
@@ -217,7 +217,7 @@ private:
     llvm::append_range(readers, entry.workgroups);
     Texts values = declareValues(entry.workload, names, readers, text);
     for (auto [argument, name] : llvm::zip(entry.workload, names)) {
-      const ArgumentType &type = typeOf(argument);
+      const DataType &type = typeOf(argument);
       if (!type.isInteger())
         text += formatv("  (void){0};\n", name);
       else if (type.bits < 64)
@@ -330,7 +330,7 @@ typedef int64_t {0}_integer;
     const KernelEntry &entry = kernel.first();
     // The arguments, then the workload that no argument stands for.
     Texts names;
-    std::vector<const ArgumentType *> types;
+    std::vector<const DataType *> types;
     auto addParameter = [&](const auto &argument) {
       names.push_back(argument.name);
       types.push_back(&typeOf(argument));
@@ -340,7 +340,7 @@ typedef int64_t {0}_integer;
     std::vector<size_t> workload;
     for (const WorkloadArgument &argument : entry.workload) {
       auto twin = llvm::find_if(entry.args, [&](const KernelArgument &other) {
-        return other.name == argument.name && typeOf(other).kind != ArgumentType::Buffer;
+        return other.name == argument.name && typeOf(other).kind != DataType::Buffer;
       });
       workload.push_back(twin == entry.args.end() ? addParameter(argument)
                                                   : twin - entry.args.begin());

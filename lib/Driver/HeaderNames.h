@@ -21,7 +21,7 @@ template <typename Entry> struct EntryGroup {
   const Entry &first() const { return *entries.front(); }
 };
 
-const ArgumentType &typeOf(const auto &argument) { return *findArgumentType(argument.type); }
+const DataType &typeOf(const auto &argument) { return *findArgumentType(argument.type); }
 
 /// Each word after the prefix that the loader has in C, and after the one that it has for the
 /// linker.
@@ -89,12 +89,12 @@ inline Texts parameterNames(Texts names) {
 
 /// A function's typed parameters, each after a comma, and the `hrx_value` that each becomes.
 inline std::pair<std::string, Texts> forwardValues(const Texts &names,
-                                                   llvm::ArrayRef<const ArgumentType *> types,
+                                                   llvm::ArrayRef<const DataType *> types,
                                                    const std::string &prefix) {
   std::string parameters;
   Texts values;
   for (auto [name, type] : llvm::zip(parameterNames(names), types)) {
-    bool isBuffer = type->kind == ArgumentType::Buffer;
+    bool isBuffer = type->kind == DataType::Buffer;
     parameters += llvm::formatv(", {0} {1}",
                                 isBuffer            ? "hrx_slice"
                                 : type->isInteger() ? prefix + "_integer"

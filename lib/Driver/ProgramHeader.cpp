@@ -18,7 +18,7 @@ std::string writeProgramFunctions(const std::vector<ProgramEntry> &programs,
   std::string text;
   for (const auto &program : groupEntries(programs, prefix, signatureOf, kernelStems)) {
     Texts names;
-    std::vector<const ArgumentType *> types;
+    std::vector<const DataType *> types;
     for (const ProgramArgument &argument : program.first().args) {
       names.push_back(argument.name);
       types.push_back(&typeOf(argument));

@@ -22,7 +22,7 @@ static std::errc parseMagnitude(std::string_view text, uint64_t &magnitude) {
   return parseAll(text, magnitude, base);
 }
 
-static std::errc parseInteger(const ArgumentType &type, std::string_view text, int64_t &value) {
+static std::errc parseInteger(const DataType &type, std::string_view text, int64_t &value) {
   if (type.bits == 1 && (text == "true" || text == "false"))
     text = text == "true" ? "1" : "0";
   bool negative = removePrefix(text, "-");
@@ -37,8 +37,8 @@ static std::errc parseInteger(const ArgumentType &type, std::string_view text, i
 }
 
 Result<hrx_value> parseScalar(std::string_view typeName, std::string_view text) {
-  const ArgumentType *type = findArgumentType(typeName);
-  if (!type || type->kind == ArgumentType::Buffer)
+  const DataType *type = findArgumentType(typeName);
+  if (!type || type->kind == DataType::Buffer)
     return Failure{std::string(typeName) + " is not a known scalar type"};
 
   hrx_value value{};

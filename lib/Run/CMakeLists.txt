@@ -1,5 +1,5 @@
 hrx_add_library(hrxRun
-  SOURCES Bindings.cpp Describe.cpp DrawProgram.cpp Parameters.cpp Profile.cpp Run.cpp
+  SOURCES Bindings.cpp DrawProgram.cpp Info.cpp Parameters.cpp Profile.cpp Run.cpp
   LINK hrxHost)
 
 # Apart, because it needs the compiler and hrx-run must not link LLVM.

@@ -33,7 +33,7 @@ class Scope {
 public:
   /// Formulas see an `iN` sign-extended, however it is written.
   void add(Known value, const std::string &typeName = "i64") {
-    const ArgumentType *type = findArgumentType(typeName);
+    const DataType *type = findArgumentType(typeName);
     unsigned spare = type && type->isInteger() && type->bits != 1 ? 64 - type->bits : 0;
     if (!value)
       unknown.push_back(values.size());

@@ -1,3 +1,4 @@
+// `hrx-run --info`.
 #include "hrx/Artifact/Selection.h"
 #include "hrx/Host/Array.h"
 #include "hrx/Run/Run.h"
@@ -87,7 +88,7 @@ static void describeKernel(std::ostream &out, const KernelEntry &kernel) {
 }
 
 /// A float's formula chooses among arguments and encodings. This shows each encoding as its number.
-static std::string spellFloat(const ArgumentType &type, std::string_view formula) {
+static std::string spellFloat(const DataType &type, std::string_view formula) {
   if (Result<Formula> constant = Formula::parse(formula, {}))
     if (Result<int64_t> bits = constant->evaluate({}))
       return formatFloat(type, uint64_t(*bits) << (64 - type.bits) >> (64 - type.bits));
@@ -112,7 +113,7 @@ static std::string spellFloat(const ArgumentType &type, std::string_view formula
 }
 
 static std::string spellScalar(const std::string &typeName, const Formula &formula) {
-  const ArgumentType *type = findArgumentType(typeName);
+  const DataType *type = findArgumentType(typeName);
   return !type || type->isInteger() ? formula.text() : spellFloat(*type, formula.text());
 }
 

@@ -31,13 +31,13 @@ Kernel::Kernel(const Module &module, const KernelEntry &entry)
 void Kernel::describeParameters() {
   for (const KernelArgument &argument : entry.args) {
     std::string label = "argument '" + argument.name + "' of " + title;
-    const ArgumentType &type = typeOf(argument.type, label);
-    bool mayBeNarrow = type.kind == ArgumentType::Index || type.kind == ArgumentType::Offset;
+    const DataType &type = typeOf(argument.type, label);
+    bool mayBeNarrow = type.kind == DataType::Index || type.kind == DataType::Offset;
     if (argument.size > sizeof(int64_t) || argument.size * 8 < (mayBeNarrow ? 32 : type.bits))
       refuseFile(label + " has type " + argument.type + ", but " + to_string(argument.size) +
                  " bytes");
     Parameter &parameter = parameters.emplace_back(Parameter{.label = label});
-    if (type.kind != ArgumentType::Buffer)
+    if (type.kind != DataType::Buffer)
       parameter.scalar.emplace(label, type, argument.size, argument.limits);
   }
 

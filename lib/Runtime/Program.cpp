@@ -12,9 +12,9 @@ Program::Program(std::shared_ptr<const Module> module, const ProgramEntry &entry
     : module(std::move(module)), entry(entry), title("program '" + entry.name + "'") {
   for (const ProgramArgument &argument : entry.args) {
     std::string label = labelOf(scalars.size());
-    const ArgumentType &type = typeOf(argument.type, label);
+    const DataType &type = typeOf(argument.type, label);
     std::optional<ScalarParameter> &scalar = scalars.emplace_back();
-    if (type.kind != ArgumentType::Buffer)
+    if (type.kind != DataType::Buffer)
       scalar.emplace(label, type, sizeof(int64_t), argument.limits);
   }
   for (const ProgramParameter &parameter : entry.parameters)
@@ -205,7 +205,7 @@ private:
 
   hrx_value scalarOf(const Formula &formula, const std::string &typeName) const {
     hrx_value value = hrx_integer_value(evaluate(formula));
-    if (const ArgumentType &type = *findArgumentType(typeName); !type.isInteger())
+    if (const DataType &type = *findArgumentType(typeName); !type.isInteger())
       value = {HRX_VALUE_BITS, {.bits = value.as.integer & UINT64_MAX >> (64 - type.bits)}};
     return value;
   }

@@ -13,8 +13,8 @@ namespace hrx::runtime {
   throw hrx_error(HRX_ERROR_INVALID_FILE, message);
 }
 
-inline const ArgumentType &typeOf(const std::string &name, const std::string &label) {
-  const ArgumentType *type = findArgumentType(name);
+inline const DataType &typeOf(const std::string &name, const std::string &label) {
+  const DataType *type = findArgumentType(name);
   if (!type)
     refuseFile(label + " has type " + name + ", which this release of the loader does not know");
   return *type;
@@ -22,8 +22,8 @@ inline const ArgumentType &typeOf(const std::string &name, const std::string &la
 
 /// A formula sees a float as its encoding.
 inline std::string spellValue(const std::string &typeName, int64_t value) {
-  const ArgumentType &type = *findArgumentType(typeName);
-  if (type.kind != ArgumentType::Float)
+  const DataType &type = *findArgumentType(typeName);
+  if (type.kind != DataType::Float)
     return std::to_string(value);
   char text[32];
   double number = decodeFloat(type, value);

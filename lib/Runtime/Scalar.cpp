@@ -9,13 +9,13 @@ namespace hrx::runtime {
 
 using std::to_string;
 
-ScalarParameter::ScalarParameter(std::string label, const ArgumentType &type, uint32_t size,
+ScalarParameter::ScalarParameter(std::string label, const DataType &type, uint32_t size,
                                  ValueLimits limits)
     : label(std::move(label)), type(&type), bits(std::min<unsigned>(type.bits, size * 8)),
       lowest(INT64_MIN >> (64 - bits)), highest(~lowest), limits(limits) {
-  if (type.kind == ArgumentType::Offset || bits == 1)
+  if (type.kind == DataType::Offset || bits == 1)
     lowest = 0;
-  if (type.kind != ArgumentType::Index && bits < 64)
+  if (type.kind != DataType::Index && bits < 64)
     highest = highest * 2 + 1;
 }
 

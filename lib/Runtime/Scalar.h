@@ -10,7 +10,7 @@ namespace hrx::runtime {
 class ScalarParameter {
 public:
   /// `label` starts each message. `size` is that of the slot, in bytes.
-  ScalarParameter(std::string label, const ArgumentType &type, uint32_t size, ValueLimits limits);
+  ScalarParameter(std::string label, const DataType &type, uint32_t size, ValueLimits limits);
 
   /// Returns the value that formulas use: an integer sign-extended, or a float's encoding.
   int64_t convert(const hrx_value &value) const;
@@ -23,7 +23,7 @@ private:
   uint64_t convertFloat(double given) const;
 
   std::string label;
-  const ArgumentType *type;
+  const DataType *type;
   unsigned bits;
   /// What the type can hold.
   int64_t lowest;

@@ -1,7 +1,7 @@
 // The input is a source, then for each placeholder a zero byte and `NAME=TEXT` or `NAME:FORMULA`.
 #include "Fuzzer.h"
 
-#include "hrx/Compiler/Expand.h"
+#include "hrx/Compiler/Sources.h"
 
 using namespace hrx;
 using namespace mlir;

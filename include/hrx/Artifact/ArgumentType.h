@@ -24,10 +24,7 @@ struct ValueLimits {
   int64_t multipleOf = 1;
 };
 
-/// `buffer`, or one of Loom's scalar types.
-using ArgumentType = DataType;
-
-/// Null for a name that this release does not know.
-const ArgumentType *findArgumentType(std::string_view name);
+/// `buffer`, or one of Loom's scalar types. Null for a name that this release does not know.
+const DataType *findArgumentType(std::string_view name);
 
 } // namespace hrx
