@@ -93,7 +93,7 @@ private:
          llvm::zip(element.getIndices(), element.getExtents(), element.getStrides())) {
       bool isSpanned = isLastStep && axesLeft <= shape.axes.size();
       Expr position =
-          indexOf(index, extent, isSpanned ? shape.axes.end()[-axesLeft].length : 1, access);
+          indexOf(index, extent, isSpanned ? (shape.axes.end() - axesLeft)->length : 1, access);
       offset.add(a.mul(position, take(values.modular(stride), access)), element.getElementBytes());
       --axesLeft;
     }
