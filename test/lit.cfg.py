@@ -41,3 +41,15 @@ if record := globals()["lit_config"].params.get("record"):
     config.environment["PATH"] = recording + os.pathsep + config.environment["PATH"]
     config.environment["HRX_TEST_EMITTED"] = os.path.join(record, "emitted")
     config.test_exec_root = record
+
+# `--param instrumented=BUILD` takes the compiler's tools from a build with the `address` preset.
+# utils/test-instrumented says more.
+if instrumented := globals()["lit_config"].params.get("instrumented"):
+    config.test_exec_root = os.path.join(instrumented, "runs")
+    tools = os.path.join(instrumented, "bin")
+    config.environment["PATH"] = tools + os.pathsep + config.environment["PATH"]
+    config.substitutions.append(("%instrumented", instrumented))
+    # The loader takes the simulator that lies beside it.
+    config.environment["LD_LIBRARY_PATH"] = os.path.join(config.hrx_binary_dir, "lib")
+else:
+    config.excludes.append("Instrumented")

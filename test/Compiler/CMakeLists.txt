@@ -12,3 +12,7 @@ target_compile_options(CompilerTests PRIVATE -O0)
 # Apart, because it replaces one of the compiler's passes.
 hrx_add_unit_test(FaultyPassTests SOURCES FaultyPassTest.cpp LINK hrxDriver)
 target_compile_options(FaultyPassTests PRIVATE -O0)
+
+# Both provoke fatal errors, after which a build is abandoned with all its memory.
+set_tests_properties(CompilerTests FaultyPassTests PROPERTIES
+  ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)

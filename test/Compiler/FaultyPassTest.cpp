@@ -45,15 +45,27 @@ static std::string messagesOf(Job job) {
   return messages.str();
 }
 
+static void breakTheIr(mlir::Operation *module) {
+  module->setAttr("stray", mlir::UnitAttr::get(module->getContext()));
+}
+
 TEST(FaultyPass, VerifyEachStopsAtThePassThatBrokeTheIr) {
-  bug = [](mlir::Operation *module) {
-    module->setAttr("stray", mlir::UnitAttr::get(module->getContext()));
-  };
+  bug = breakTheIr;
   std::string messages =
       messagesOf({.printAfter = {"faulty", "loom-shape-loops"}, .verifyEach = true});
   EXPECT_THAT(messages, HasSubstr("Failed (faulty)"));
   EXPECT_THAT(messages, HasSubstr("idle.loom:1:1: error: 'builtin.module' op can only contain"));
   EXPECT_THAT(messages, Not(HasSubstr("(loom-shape-loops)")));
+}
+
+TEST(FaultyPass, OnlyABuildWithAssertionsVerifiesEachPassUnasked) {
+  bug = breakTheIr;
+  std::string messages = messagesOf({.printAfter = {"faulty"}});
+#ifdef NDEBUG
+  EXPECT_THAT(messages, HasSubstr("FaultyPass (faulty)"));
+#else
+  EXPECT_THAT(messages, HasSubstr("FaultyPass Failed (faulty)"));
+#endif
 }
 
 TEST(FaultyPass, TheIrThatWasPrintedSurvivesACrash) {

@@ -2,6 +2,7 @@
 reason from the catalogue of diagnostics: never with a crash, a hang, or MLIR's or LLVM's words."""
 import argparse
 import collections
+import os
 import pathlib
 import random
 import re
@@ -24,7 +25,9 @@ TARGETS = ["gfx1100", "gfx1030", "gfx1201", "gfx942"]
 def compile_source(text, flags):
     def restrict():
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-        resource.setrlimit(resource.RLIMIT_AS, (2_000_000_000, 2_000_000_000))
+        # ASan reserves terabytes of addresses.
+        if "ASAN_OPTIONS" not in os.environ:
+            resource.setrlimit(resource.RLIMIT_AS, (2_000_000_000, 2_000_000_000))
 
     return subprocess.run(["hrxc", "-", "-o", "/dev/null", "--retarget", *flags], input=text,
                           capture_output=True, text=True, errors="replace", preexec_fn=restrict)
