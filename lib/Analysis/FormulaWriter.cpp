@@ -11,12 +11,12 @@ using arith::CmpFPredicate;
 using loom::PredicateKind;
 
 namespace {
-enum class Reads : uint8_t { Bits, Signed, Unsigned };
+enum class Reading : uint8_t { Bits, Signed, Unsigned };
 
 /// How an op on two integers is written.
 struct BinaryForm {
   StringLiteral op;
-  Reads reads;
+  Reading reads;
   const char *plain;
   /// For 64 bits, where the plain form may overflow or take an operand for negative.
   const char *exact = nullptr;
@@ -24,26 +24,26 @@ struct BinaryForm {
 } // namespace
 
 static constexpr BinaryForm binaryForms[] = {
-    {"arith.addi", Reads::Bits, "({0} + {1})", "wrap_add({0}, {1})"},
-    {"arith.subi", Reads::Bits, "({0} - {1})", "wrap_sub({0}, {1})"},
-    {"arith.muli", Reads::Bits, "({0} * {1})", "wrap_mul({0}, {1})"},
-    {"arith.shli", Reads::Bits, "({0} << {1})", "wrap_shl({0}, {1})"},
-    {"arith.andi", Reads::Bits, "({0} & {1})"},
-    {"arith.ori", Reads::Bits, "({0} | {1})"},
-    {"arith.xori", Reads::Bits, "({0} ^ {1})"},
-    {"arith.divsi", Reads::Signed, "({0} / {1})"},
-    {"arith.remsi", Reads::Signed, "({0} % {1})"},
-    {"arith.ceildivsi", Reads::Signed, "ceildiv({0}, {1})"},
-    {"arith.floordivsi", Reads::Signed, "floordiv({0}, {1})"},
-    {"arith.minsi", Reads::Signed, "min({0}, {1})"},
-    {"arith.maxsi", Reads::Signed, "max({0}, {1})"},
-    {"arith.shrsi", Reads::Signed, "({0} >> {1})"},
-    {"arith.divui", Reads::Unsigned, "({0} / {1})", "udiv({0}, {1})"},
-    {"arith.remui", Reads::Unsigned, "({0} % {1})", "urem({0}, {1})"},
-    {"arith.ceildivui", Reads::Unsigned, "ceildiv({0}, {1})", "uceildiv({0}, {1})"},
-    {"arith.minui", Reads::Unsigned, "min({0}, {1})", "umin({0}, {1})"},
-    {"arith.maxui", Reads::Unsigned, "max({0}, {1})", "umax({0}, {1})"},
-    {"arith.shrui", Reads::Unsigned, "({0} >> {1})", "ushr({0}, {1})"},
+    {"arith.addi", Reading::Bits, "({0} + {1})", "wrap_add({0}, {1})"},
+    {"arith.subi", Reading::Bits, "({0} - {1})", "wrap_sub({0}, {1})"},
+    {"arith.muli", Reading::Bits, "({0} * {1})", "wrap_mul({0}, {1})"},
+    {"arith.shli", Reading::Bits, "({0} << {1})", "wrap_shl({0}, {1})"},
+    {"arith.andi", Reading::Bits, "({0} & {1})"},
+    {"arith.ori", Reading::Bits, "({0} | {1})"},
+    {"arith.xori", Reading::Bits, "({0} ^ {1})"},
+    {"arith.divsi", Reading::Signed, "({0} / {1})"},
+    {"arith.remsi", Reading::Signed, "({0} % {1})"},
+    {"arith.ceildivsi", Reading::Signed, "ceildiv({0}, {1})"},
+    {"arith.floordivsi", Reading::Signed, "floordiv({0}, {1})"},
+    {"arith.minsi", Reading::Signed, "min({0}, {1})"},
+    {"arith.maxsi", Reading::Signed, "max({0}, {1})"},
+    {"arith.shrsi", Reading::Signed, "({0} >> {1})"},
+    {"arith.divui", Reading::Unsigned, "({0} / {1})", "udiv({0}, {1})"},
+    {"arith.remui", Reading::Unsigned, "({0} % {1})", "urem({0}, {1})"},
+    {"arith.ceildivui", Reading::Unsigned, "ceildiv({0}, {1})", "uceildiv({0}, {1})"},
+    {"arith.minui", Reading::Unsigned, "min({0}, {1})", "umin({0}, {1})"},
+    {"arith.maxui", Reading::Unsigned, "max({0}, {1})", "umax({0}, {1})"},
+    {"arith.shrui", Reading::Unsigned, "({0} >> {1})", "ushr({0}, {1})"},
 };
 
 /// In the order of `arith::CmpIPredicate`. Extending by sign keeps the unsigned order too.
@@ -253,14 +253,14 @@ std::string FormulaWriter::expressBinary(Operation *op) const {
   if (widthOf(result) == 64 && form->exact) {
     bool isSize = bytes.contains(result) ||
                   (counts.contains(result) && !fromI64.contains(a) && !fromI64.contains(b));
-    if (form->reads == Reads::Unsigned ? facts.of(a).min < 0 || facts.of(b).min < 0
-                                       : !isSize && mayOverflow(op, facts.of(a), facts.of(b)))
+    if (form->reads == Reading::Unsigned ? facts.of(a).min < 0 || facts.of(b).min < 0
+                                         : !isSize && mayOverflow(op, facts.of(a), facts.of(b)))
       return fill(form->exact, of(a), of(b));
   }
   auto read = [&](Value value) {
-    return form->reads == Reads::Signed     ? asSigned(value)
-           : form->reads == Reads::Unsigned ? asUnsigned(value)
-                                            : operand(value);
+    return form->reads == Reading::Signed     ? asSigned(value)
+           : form->reads == Reading::Unsigned ? asUnsigned(value)
+                                              : operand(value);
   };
   return wrap(fill(form->plain, read(a), read(b)), result);
 }
