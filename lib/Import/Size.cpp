@@ -97,8 +97,8 @@ SizeTest isMultiple(const Size &size, int64_t factor) {
 SizeTest isPowerOfTwo(const Size &size) {
   if (!size.value)
     return llvm::isPowerOf2_64(size.constant);
-  return {*size.builder,
-          size.builder->make<loom::PredicateOp>(loom::PredicateKind::PowerOfTwo, size.value)};
+  Size higherBits = build<arith::AndIOp>(*size.builder, size, size - 1);
+  return atMost(1, size) & equal(higherBits, 0);
 }
 
 SizeTest onEachAxis(ArrayRef<Size> a, ArrayRef<Size> b,

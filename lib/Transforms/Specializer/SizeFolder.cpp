@@ -18,6 +18,9 @@ static SmallVector<Value> alternativesOf(OpResult result) {
 Attribute SizeFolder::foldOp(Operation *op, ArrayRef<Attribute> operands) const {
   if (op->getNumRegions() != 0)
     return {};
+  // MLIR's folders crash on a position of -1.
+  if (isa<vector::ExtractOp, vector::InsertOp>(op) && loom::integerValue(operands.back()) == -1)
+    return {};
   // A folder may rewrite its op.
   OwningOpRef<Operation *> clone = op->clone();
   SmallVector<OpFoldResult, 1> folded;
