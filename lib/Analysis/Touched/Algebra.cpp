@@ -150,7 +150,7 @@ Expr Algebra::sum(const Linear &linear) {
   Node node{.number = narrow(linear.constant), .min = linear.min(), .max = linear.max()};
   for (auto [atom, scale] : linear.terms) {
     node.operands.push_back(atom);
-    node.scales.push_back(int64_t(scale));
+    node.scales.push_back(narrow(scale));
   }
   return intern(std::move(node));
 }
