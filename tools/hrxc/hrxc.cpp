@@ -8,6 +8,7 @@
 #include "hrx/Support/Suggestion.h"
 
 #include <iostream>
+#include <malloc.h>
 #include <unistd.h>
 
 using namespace hrx;
@@ -227,7 +228,20 @@ static Result<int> run(CLI::App &app, const Words &arguments) {
   return runCommand(command, inputs, std::cout, std::cerr) ? 0 : exitFailed;
 }
 
+/// A compile makes very many small allocations, some of them in LLVM's own constructors. Growing
+/// the heap in large steps, and keeping more sizes in the fast lists, saves a little time.
+[[gnu::constructor(101)]] static void tuneAllocator() {
+  mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MXFAST, 160);
+}
+
 int main(int argc, char **argv) {
-  return runTool("hrxc", "Compiles Loom kernels to AMD GPU code objects.", run,
-                 {argv + 1, argv + argc});
+  int status = runTool("hrxc", "Compiles Loom kernels to AMD GPU code objects.", run,
+                       {argv + 1, argv + argc});
+#ifdef NDEBUG
+  // LLVM has thousands of static objects to destroy. Other builds do so, for the leak checker.
+  std::cout.flush();
+  std::_Exit(status);
+#endif
+  return status;
 }
